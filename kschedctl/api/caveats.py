@@ -1,0 +1,26 @@
+"""Reasons why an answer could be wrong. The codes are stable, and listed in docs/output.md."""
+
+from __future__ import annotations
+
+import enum
+from typing import NamedTuple
+
+
+class CaveatCode(enum.StrEnum):
+    ASSUMED_SCHEDULER = "assumed-scheduler"
+    AUTOSCALER = "autoscaler"
+    DEVICE_CLAIMS = "device-claims"
+    EPHEMERAL_CLAIM = "ephemeral-claim"
+    EXTENDER_NOT_CALLED = "extender-not-called"
+    KIND_MISSING = "kind-missing"
+    NODE_NAME_SET = "node-name-set"
+    RECORD_DIFFERS = "record-differs"
+    SCHEDULER_ERROR = "scheduler-error"
+    SKIPPED_MANIFEST = "skipped-manifest"
+    UNKNOWN_PLUGIN = "unknown-plugin"
+    VERSION = "version"
+
+
+class Caveat(NamedTuple):
+    code: CaveatCode
+    message: str

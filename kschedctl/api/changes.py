@@ -1,0 +1,119 @@
+"""Changes to a cluster's objects, as data."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import msgspec
+
+from kschedctl.api.meta import Document, Object
+
+Path = tuple[str | int, ...]
+
+
+def dotted(path: Path) -> str:
+    """`spec.containers[0].resources`."""
+    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path).lstrip(".")
+
+
+def pointer(path: Path) -> str:
+    """The same as an RFC 6901 pointer."""
+    return "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in path)
+
+
+@dataclass(frozen=True)
+class Edit:
+    """One edit of a document. Unlike a JSON patch, it makes the maps and lists that it needs."""
+
+    action: Literal["set", "append", "remove"]
+    path: Path
+    value: Any = field(default=None, hash=False)
+
+
+@dataclass(frozen=True)
+class Patch:
+    target: Object
+    edits: tuple[Edit, ...]
+
+
+@dataclass(frozen=True)
+class Create:
+    obj: Object
+
+
+@dataclass(frozen=True)
+class Delete:
+    target: Object
+
+
+Change = Patch | Create | Delete
+
+
+def merged(changes: Iterable[Change]) -> list[Change]:
+    """The same changes with one patch an object."""
+    result: dict[object, Change] = {}
+    for change in changes:
+        if isinstance(change, Patch):
+            earlier = result.get(change.target)
+            edits = (earlier.edits if isinstance(earlier, Patch) else ()) + change.edits
+            result[change.target] = Patch(change.target, tuple(dict.fromkeys(edits)))
+        else:
+            result[change] = change
+    return list(result.values())
+
+
+def apply_edits(document: Document, edits: Iterable[Edit]) -> list[Document]:
+    """Edit `document` in place, and return the RFC 6902 operations that do the same.
+
+    Indexes refer to the unedited document. Raises LookupError if a path is not in it.
+    """
+    edits = list(edits)
+    removals = sorted((edit.path for edit in edits if edit.action == "remove"), key=_order, reverse=True)
+    operations = [_write(document, edit) for edit in edits if edit.action != "remove"]
+    for path in removals:
+        del value_at(document, path[:-1])[path[-1]]
+        operations.append({"op": "remove", "path": pointer(path)})
+    return operations
+
+
+def value_at(document: Any, path: Path) -> Any:
+    for step in path:
+        if not isinstance(document, list if isinstance(step, int) else dict):
+            raise LookupError(dotted(path))
+        document = document[step]
+    return document
+
+
+def as_written(value: msgspec.Struct) -> Any:
+    """A typed value as it would stand in a manifest."""
+    return msgspec.json.decode(msgspec.json.encode(value))
+
+
+def _order(path: Path) -> tuple[str, ...]:
+    return tuple(f"{step:09}" if isinstance(step, int) else step for step in path)
+
+
+def _write(document: Document, edit: Edit) -> Document:
+    path, value = edit.path, edit.value
+    if edit.action == "append":
+        if _holds(document, path):
+            value_at(document, path).append(copy.deepcopy(value))
+            return {"op": "add", "path": pointer(path) + "/-", "value": value}
+        value = [value]
+    while not _holds(document, path[:-1]):
+        if isinstance(path[-1], int):
+            raise LookupError(dotted(edit.path))
+        path, value = path[:-1], {path[-1]: value}
+    operation = "replace" if _holds(document, path) else "add"
+    value_at(document, path[:-1])[path[-1]] = copy.deepcopy(value)
+    return {"op": operation, "path": pointer(path), "value": value}
+
+
+def _holds(document: Document, path: Path) -> bool:
+    try:
+        return value_at(document, path) is not None
+    except LookupError:
+        return False

@@ -1,0 +1,132 @@
+"""The kinds that bear on scheduling, and how JSON becomes one of them."""
+
+from __future__ import annotations
+
+import re
+from functools import cache
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import Raw
+from msgspec.structs import force_setattr, replace
+
+from kschedctl.api import controllers, policy, storage
+from kschedctl.api.event import Event
+from kschedctl.api.maps import decode_custom
+from kschedctl.api.meta import Document, Namespace, Object
+from kschedctl.api.node import Node
+from kschedctl.api.pod import Pod
+from kschedctl.errors import InputError
+
+T = TypeVar("T")
+ObjectT = TypeVar("ObjectT", bound=Object)
+
+_ALL: tuple[type[Object], ...] = (
+    Node,
+    Pod,
+    Namespace,
+    storage.PersistentVolumeClaim,
+    storage.PersistentVolume,
+    storage.StorageClass,
+    storage.CSINode,
+    storage.CSIDriver,
+    storage.CSIStorageCapacity,
+    storage.VolumeAttachment,
+    policy.PriorityClass,
+    policy.RuntimeClass,
+    policy.LimitRange,
+    policy.PodDisruptionBudget,
+    controllers.Service,
+    controllers.ReplicationController,
+    controllers.ReplicaSet,
+    controllers.StatefulSet,
+    controllers.Deployment,
+    controllers.DaemonSet,
+    controllers.Job,
+    controllers.CronJob,
+    Event,
+)
+KINDS = {kind.__name__: kind for kind in _ALL}
+# In these maps the API server reads a null as an empty value; anywhere else, as an absent field.
+_KEEPS_NULLS = frozenset({"labels", "matchLabels", "nodeSelector", "requests", "limits"})
+
+
+def find_kind(api_version: str, name: str) -> type[Object] | None:
+    """None for all other kinds, and for namesakes from other groups, such as Knative's Service."""
+    kind = KINDS.get(name)
+    if kind is None or not api_version:
+        return kind
+    group = api_version.rpartition("/")[0]
+    own_groups = (kind.group_version.rpartition("/")[0], "events.k8s.io" if kind is Event else "extensions")
+    return kind if group in own_groups else None
+
+
+def plural(kind: type[Object]) -> str:
+    """The kind's name in URLs and in RBAC rules."""
+    name = kind.__name__.lower()
+    return name[:-1] + "ies" if name.endswith("y") else name + ("es" if name.endswith("s") else "s")
+
+
+@cache
+def _decoder(wanted: type) -> msgspec.json.Decoder[Any]:
+    return msgspec.json.Decoder(wanted, dec_hook=decode_custom)
+
+
+def decode_value(wanted: type[T], raw: Raw | bytes) -> T:
+    """Raises msgspec.ValidationError, which `describe_fault` words for the user."""
+    decoder = _decoder(wanted)  # type: ignore[arg-type]
+    try:
+        value: T = decoder.decode(raw)
+    except msgspec.ValidationError:
+        # Nulls are rare, so they are looked for only after a first failure.
+        value = decoder.decode(msgspec.json.encode(without_nulls(msgspec.json.decode(raw))))
+    return value
+
+
+def without_nulls(value: Any, name: str = "") -> Any:
+    if isinstance(value, list):
+        return [without_nulls(item) for item in value]
+    if isinstance(value, dict) and name not in _KEEPS_NULLS:
+        return {key: without_nulls(item, key) for key, item in value.items() if item is not None}
+    return value
+
+
+def describe_fault(error: msgspec.ValidationError, root: str = "") -> str:
+    """``Expected `int`, got `str` - at `$.a.b` `` becomes `a.b: expected a whole number, got a string`."""
+    problem, _, path = str(error).rpartition(" - at `$") if " - at `$" in str(error) else (str(error), "", "")
+    words = {
+        "int": "a whole number",
+        "float": "a fraction",
+        "str": "a string",
+        "bool": "true or false",
+        "array": "a list",
+        "object": "a map",
+        "datetime": "a time",
+    }
+    problem = re.sub(r"`(\w+)( \| null)?`", lambda found: words.get(found[1], f'"{found[1]}"'), problem)
+    problem = re.sub(r"^(Expected|Invalid)", lambda found: found[0].lower(), problem)
+    problem = problem.replace("Object contains ", "").replace("Object missing", "missing")
+    where = (root + path.rstrip("`")).lstrip(".")
+    return f"{where}: {problem}" if where else problem
+
+
+def finish(obj: ObjectT, raw: Raw, origin: str, namespace: str) -> ObjectT:
+    """Attach a decoded object to its source, and settle its name and namespace."""
+    force_setattr(obj, "raw", raw)
+    force_setattr(obj, "origin", origin)
+    meta = obj.metadata
+    if not meta.name or obj.namespaced != bool(meta.namespace):
+        if not meta.name and not meta.generate_name:
+            raise InputError(f"{origin}: a {type(obj).__name__} has no metadata.name")
+        namespace = (meta.namespace or namespace) if obj.namespaced else ""
+        name = meta.name or f"{meta.generate_name}xxxxx"
+        force_setattr(obj, "metadata", replace(meta, name=name, namespace=namespace))
+    return obj
+
+
+def from_document(kind: type[ObjectT], document: Document, origin: str = "", namespace: str = "") -> ObjectT:
+    raw = Raw(msgspec.json.encode(document))
+    try:
+        return finish(decode_value(kind, raw), raw, origin, namespace or "default")
+    except msgspec.ValidationError as error:
+        raise InputError(f"{origin or kind.__name__}: {describe_fault(error)}") from None

@@ -1,0 +1,102 @@
+"""What all Kubernetes objects have in common."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from typing import Annotated, Any, ClassVar
+
+import msgspec
+from msgspec import Meta, Raw, field
+
+from kschedctl.api.maps import NO_LABELS, Labels
+
+Document = dict[str, Any]
+Time = Annotated[datetime, Meta(tz=True)]
+Int32 = Annotated[int, Meta(ge=-(2**31), lt=2**31)]
+
+
+class Value(msgspec.Struct, frozen=True, rename="camel", omit_defaults=True):
+    """A part of an object. Only the fields that bear on scheduling are declared, or decoded."""
+
+
+class OwnerReference(Value, frozen=True):
+    api_version: str = ""
+    kind: str = ""
+    name: str = ""
+    uid: str = ""
+    controller: bool = False
+
+
+class Condition(Value, frozen=True):
+    type: str = ""
+    status: str = ""
+    reason: str = ""
+    message: str = ""
+
+
+class Annotations(Value, frozen=True):
+    mirror_pod: str | None = field(default=None, name="kubernetes.io/config.mirror")
+    bind_completed: str | None = field(default=None, name="pv.kubernetes.io/bind-completed")
+    selected_node: str | None = field(default=None, name="volume.kubernetes.io/selected-node")
+    storage_class: str | None = field(default=None, name="volume.beta.kubernetes.io/storage-class")
+    default_class: str = field(default="", name="storageclass.kubernetes.io/is-default-class")
+    migrated_plugins: str = field(default="", name="storage.alpha.kubernetes.io/migrated-plugins")
+
+
+class ObjectMeta(Value, frozen=True):
+    name: str = ""
+    generate_name: str = ""
+    namespace: str = ""
+    uid: str = ""
+    labels: Labels = NO_LABELS
+    annotations: Annotations = Annotations()
+    owner_references: tuple[OwnerReference, ...] = ()
+    creation_timestamp: Time | None = None
+    deletion_timestamp: Time | None = None
+
+
+class Object(Value, frozen=True, eq=False, kw_only=True):
+    """A whole object, compared by identity. A subclass bears the name of its kind."""
+
+    group_version: ClassVar[str] = "v1"
+    namespaced: ClassVar[bool] = True
+
+    api_version: str = ""
+    kind: str = ""
+    metadata: ObjectMeta = ObjectMeta()
+    # Set by the reader: where the object came from, and all of it as it was given.
+    origin: str = field(default="", name="$origin")
+    raw: Raw = field(default=Raw(b"{}"), name="$raw")
+
+    @property
+    def name(self) -> str:
+        return self.metadata.name
+
+    @property
+    def namespace(self) -> str:
+        return self.metadata.namespace
+
+    @property
+    def labels(self) -> Labels:
+        return self.metadata.labels
+
+    @property
+    def key(self) -> str:
+        """`namespace/name`, or the bare name of a cluster-scoped object."""
+        return f"{self.namespace}/{self.name}" if self.namespace else self.name
+
+    @property
+    def terminating(self) -> bool:
+        return self.metadata.deletion_timestamp is not None
+
+    @property
+    def controller(self) -> OwnerReference | None:
+        return next((owner for owner in self.metadata.owner_references if owner.controller), None)
+
+    def document(self) -> Document:
+        """A fresh copy of the object as it was given, before defaulting and admission."""
+        return msgspec.json.decode(self.raw, type=Document)
+
+
+class Namespace(Object, frozen=True):
+    namespaced = False

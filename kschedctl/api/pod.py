@@ -1,0 +1,127 @@
+"""Pods."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, Self
+
+from msgspec import field
+from msgspec.structs import replace
+
+from kschedctl.api.affinity import Affinity, TopologySpreadConstraint
+from kschedctl.api.maps import NO_LABELS, NO_RESOURCES, Labels, ResourceList
+from kschedctl.api.meta import Condition, Int32, Object, Time, Value
+from kschedctl.api.node import Toleration
+from kschedctl.api.volumes import Volume
+
+DEFAULT_SCHEDULER = "default-scheduler"
+
+
+class Resources(Value, frozen=True):
+    requests: ResourceList = NO_RESOURCES
+    limits: ResourceList = NO_RESOURCES
+
+
+class ContainerPort(Value, frozen=True):
+    container_port: Int32 = 0
+    host_port: Int32 = 0
+    host_ip: str = field(default="", name="hostIP")
+    protocol: str = ""
+
+
+class Container(Value, frozen=True):
+    name: str = ""
+    image: str = ""
+    resources: Resources = Resources()
+    ports: tuple[ContainerPort, ...] = ()
+    restart_policy: str = ""
+
+    @property
+    def is_sidecar(self) -> bool:
+        """For an init container: whether it keeps running beside the others."""
+        return self.restart_policy == "Always"
+
+
+class Named(Value, frozen=True):
+    name: str = ""
+
+
+class PodSpec(Value, frozen=True):
+    containers: tuple[Container, ...] = ()
+    init_containers: tuple[Container, ...] = ()
+    resources: Resources = Resources()
+    overhead: ResourceList = NO_RESOURCES
+    node_name: str = ""
+    node_selector: Labels = NO_LABELS
+    affinity: Affinity = Affinity()
+    tolerations: tuple[Toleration, ...] = ()
+    topology_spread_constraints: tuple[TopologySpreadConstraint, ...] = ()
+    volumes: tuple[Volume, ...] = ()
+    host_network: bool = False
+    scheduler_name: str = ""
+    scheduling_gates: tuple[Named, ...] = ()
+    resource_claims: tuple[Named, ...] = ()
+    priority: Int32 | None = None
+    priority_class_name: str = ""
+    preemption_policy: str = ""
+    runtime_class_name: str = ""
+
+    def all_containers(self) -> Iterator[tuple[str, int, Container]]:
+        """Every container, with the list that holds it and its index there."""
+        for group, containers in (("containers", self.containers), ("initContainers", self.init_containers)):
+            for index, container in enumerate(containers):
+                yield group, index, container
+
+
+class ContainerStatus(Value, frozen=True):
+    name: str = ""
+    resources: Resources | None = None
+    allocated_resources: ResourceList = NO_RESOURCES
+
+
+class PodStatus(Value, frozen=True):
+    phase: str = ""
+    nominated_node_name: str = ""
+    start_time: Time | None = None
+    conditions: tuple[Condition, ...] = ()
+    container_statuses: tuple[ContainerStatus, ...] = ()
+    init_container_statuses: tuple[ContainerStatus, ...] = ()
+
+    def condition(self, condition_type: str) -> Condition | None:
+        for condition in self.conditions:
+            if condition.type == condition_type:
+                return condition
+        return None
+
+
+class Pod(Object, frozen=True):
+    spec: PodSpec = PodSpec()
+    status: PodStatus = PodStatus()
+
+    @property
+    def priority(self) -> int:
+        return self.spec.priority or 0
+
+    @property
+    def scheduler_name(self) -> str:
+        return self.spec.scheduler_name or DEFAULT_SCHEDULER
+
+    @property
+    def finished(self) -> bool:
+        return self.status.phase in ("Succeeded", "Failed")
+
+    @property
+    def is_daemon(self) -> bool:
+        return (owner := self.controller) is not None and owner.kind == "DaemonSet"
+
+    @property
+    def is_static(self) -> bool:
+        owned_by_node = (owner := self.controller) is not None and owner.kind == "Node"
+        return owned_by_node or self.metadata.annotations.mirror_pod is not None
+
+    def with_spec(self, **changes: Any) -> Self:
+        return replace(self, spec=replace(self.spec, **changes))
+
+    def unbound(self) -> Self:
+        """The pod as it was before it got a node."""
+        return replace(self.with_spec(node_name=""), status=PodStatus())

@@ -1,0 +1,91 @@
+"""Objects that set rules for pods: priorities, runtimes, limits and disruption budgets."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from kschedctl.api.maps import NO_LABELS, NO_RESOURCES, Labels, ResourceList
+from kschedctl.api.meta import Int32, Object, ObjectMeta, Value
+from kschedctl.api.node import Toleration
+from kschedctl.api.pod import Pod
+from kschedctl.api.selectors import LabelSelector
+
+
+class PriorityClass(Object, frozen=True):
+    group_version = "scheduling.k8s.io/v1"
+    namespaced = False
+
+    value: Int32 = 0
+    global_default: bool = False
+    preemption_policy: str = "PreemptLowerPriority"
+
+
+SYSTEM_PRIORITY_CLASSES = {
+    name: PriorityClass(value, metadata=ObjectMeta(name))
+    for name, value in (("system-cluster-critical", 2_000_000_000), ("system-node-critical", 2_000_001_000))
+}
+
+
+class Overhead(Value, frozen=True):
+    pod_fixed: ResourceList = NO_RESOURCES
+
+
+class RuntimeScheduling(Value, frozen=True):
+    node_selector: Labels = NO_LABELS
+    tolerations: tuple[Toleration, ...] = ()
+
+
+class RuntimeClass(Object, frozen=True):
+    group_version = "node.k8s.io/v1"
+    namespaced = False
+
+    overhead: Overhead = Overhead()
+    scheduling: RuntimeScheduling = RuntimeScheduling()
+
+
+class LimitRangeItem(Value, frozen=True):
+    type: str = ""
+    min: ResourceList = NO_RESOURCES
+    max: ResourceList = NO_RESOURCES
+    default: ResourceList = NO_RESOURCES
+    default_request: ResourceList = NO_RESOURCES
+    max_limit_request_ratio: ResourceList = NO_RESOURCES
+
+    @property
+    def default_limits(self) -> ResourceList:
+        return self.default.with_defaults(self.max)
+
+    @property
+    def default_requests(self) -> ResourceList:
+        return self.default_request.with_defaults(self.default_limits).with_defaults(self.min)
+
+
+class LimitRangeSpec(Value, frozen=True):
+    limits: tuple[LimitRangeItem, ...] = ()
+
+
+class LimitRange(Object, frozen=True):
+    spec: LimitRangeSpec = LimitRangeSpec()
+
+
+class BudgetSpec(Value, frozen=True):
+    selector: LabelSelector | None = None
+
+
+class BudgetStatus(Value, frozen=True):
+    disruptions_allowed: Int32 = 0
+    disrupted_pods: dict[str, Any] | None = None
+
+
+class PodDisruptionBudget(Object, frozen=True):
+    group_version = "policy/v1"
+
+    spec: BudgetSpec = BudgetSpec()
+    status: BudgetStatus = BudgetStatus()
+
+    def is_charged_for(self, pod: Pod) -> bool:
+        """Whether preemption counts the pod's eviction against this budget."""
+        selector = self.spec.selector
+        if selector is None or selector.is_empty or not pod.labels or pod.namespace != self.namespace:
+            return False
+        return selector.matches(pod.labels) and pod.name not in (self.status.disrupted_pods or ())

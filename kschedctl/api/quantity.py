@@ -1,0 +1,101 @@
+"""Kubernetes quantities such as `250m` and `1.5Gi`, held as exact thousandths."""
+
+from __future__ import annotations
+
+import enum
+import math
+import re
+from fractions import Fraction
+from functools import lru_cache
+
+MAX_INT64 = 2**63 - 1
+BINARY = {"Ki": 2**10, "Mi": 2**20, "Gi": 2**30, "Ti": 2**40, "Pi": 2**50, "Ei": 2**60}
+DECIMAL = {"n": -9, "u": -6, "m": -3, "": 0, "k": 3, "M": 6, "G": 9, "T": 12, "P": 15, "E": 18}
+_SYNTAX = re.compile(r"([+-]?(?:\d{1,64}\.?\d{0,64}|\.\d{1,64}))(?:[eE]([+-]?\d{1,2})|([A-Za-z]*))", re.ASCII)
+
+
+class Notation(enum.Enum):
+    DECIMAL = enum.auto()
+    BINARY = enum.auto()
+    EXPONENT = enum.auto()
+
+
+class Quantity(int):
+    """Thousandths of a unit, rounded up as the API server rounds them. Prints as it would."""
+
+    notation: Notation
+
+    def __new__(cls, milli: int, notation: Notation = Notation.DECIMAL) -> Quantity:
+        quantity = super().__new__(cls, milli)
+        quantity.notation = notation
+        return quantity
+
+    def __str__(self) -> str:
+        mantissa, exponent = int(self), -3
+        if mantissa == 0:
+            return "0"
+        if self.notation is Notation.BINARY and mantissa % 1000 == 0 and abs(mantissa) >= 1024_000:
+            whole = mantissa // 1000
+            exact = [(whole // size, suffix) for suffix, size in BINARY.items() if whole % size == 0]
+            return "{}{}".format(*exact[-1]) if exact else str(whole)
+        while mantissa % 1000 == 0 and exponent < DECIMAL["E"]:
+            mantissa, exponent = mantissa // 1000, exponent + 3
+        if self.notation is Notation.EXPONENT and exponent:
+            return f"{mantissa}e{exponent}"
+        return f"{mantissa}{next(suffix for suffix, power in DECIMAL.items() if power == exponent)}"
+
+
+def parse_quantity(written: object) -> Quantity:
+    if isinstance(written, bool) or not isinstance(written, str | int | float):
+        raise ValueError(f"{written!r} is not a quantity")
+    return _parse(str(written).strip())
+
+
+@lru_cache(maxsize=8192)
+def _parse(text: str) -> Quantity:
+    match = _SYNTAX.fullmatch(text)
+    if match is None or (match[2] is None and match[3] not in BINARY and match[3] not in DECIMAL):
+        raise ValueError(f'"{text}" is not a quantity: write a number with a suffix such as m, k, M, Mi or Gi')
+    number, exponent, suffix = match.groups()
+    if exponent is not None:
+        scale, notation = Fraction(10) ** int(exponent), Notation.EXPONENT
+    elif suffix in BINARY:
+        scale, notation = Fraction(BINARY[suffix]), Notation.BINARY
+    else:
+        scale, notation = Fraction(10) ** DECIMAL[suffix], Notation.DECIMAL
+    milli = Fraction(number) * scale * 1000
+    return Quantity(math.ceil(milli) if milli >= 0 else math.floor(milli), notation)
+
+
+def in_scheduler_units(resource: str, milli: int) -> int:
+    """Millicores for CPU; whole units, rounded up, for everything else."""
+    return max(min(int(milli) if resource == "cpu" else -(-milli // 1000), MAX_INT64), -MAX_INT64)
+
+
+def is_bytes(resource: str) -> bool:
+    return resource in ("memory", "ephemeral-storage", "storage") or resource.startswith("hugepages-")
+
+
+def format_amount(resource: str, amount: int) -> str:
+    """An amount in scheduler units for reading. Odd byte counts are cut to four digits or so."""
+    if resource == "cpu":
+        return f"{amount}m" if amount % 1000 else str(amount // 1000)
+    if not is_bytes(resource) or amount == 0:
+        return str(amount)
+    if amount % 10**6 == 0 and amount % BINARY["Mi"]:
+        return str(Quantity(amount * 1000))
+    for suffix, size in reversed(BINARY.items()):
+        if amount % size == 0:
+            return f"{amount // size}{suffix}"
+        if amount >= 10 * size:
+            return f"{amount * 10 // size / 10:.1f}".removesuffix(".0") + suffix
+    return f"{amount} bytes" if amount > 1 else "1 byte"
+
+
+def format_resource(resource: str, amount: int) -> str:
+    """`500m CPU`, `2Gi memory`, `1 nvidia.com/gpu`."""
+    return f"{format_amount(resource, amount)} {resource_title(resource)}"
+
+
+def resource_title(resource: str) -> str:
+    return "CPU" if resource == "cpu" else resource

@@ -1,0 +1,58 @@
+"""The syntax of label keys and values, with the API server's words for each fault."""
+
+from __future__ import annotations
+
+import re
+
+_NAME = r"([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9]"
+_SUBDOMAIN = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*"
+_CHARACTERS = (
+    "consist of alphanumeric characters, '-', '_' or '.', "
+    "and must start and end with an alphanumeric character"
+)
+_BAD_NAME = (
+    f"must {_CHARACTERS} (e.g. 'MyName',  or 'my.name',  or '123-abc', "
+    f"regex used for validation is '{_NAME}')"
+)
+_BAD_VALUE = (
+    f"a valid label must be an empty string or {_CHARACTERS} (e.g. 'MyValue',  or 'my_value',  "
+    f"or '12345', regex used for validation is '({_NAME})?')"
+)
+_BAD_SUBDOMAIN = (
+    "a lowercase RFC 1123 subdomain must consist of lower case alphanumeric characters, '-' or '.', "
+    "and must start and end with an alphanumeric character (e.g. 'example.com', "
+    f"regex used for validation is '{_SUBDOMAIN}')"
+)
+_TOO_LONG = "must be no more than 63 characters"
+
+
+def label_value_faults(value: str) -> list[str]:
+    faults = [_TOO_LONG] if len(value) > 63 else []
+    return faults if not value or re.fullmatch(_NAME, value) else [*faults, _BAD_VALUE]
+
+
+def subdomain_faults(name: str) -> list[str]:
+    faults = ["must be no more than 253 characters"] if len(name) > 253 else []
+    return faults if re.fullmatch(_SUBDOMAIN, name) else [*faults, _BAD_SUBDOMAIN]
+
+
+def label_key_faults(key: str) -> list[str]:
+    if key.count("/") > 1:
+        optional = "with an optional DNS subdomain prefix and '/' (e.g. 'example.com/MyName')"
+        return [f"a qualified name {_BAD_NAME} {optional}"]
+    prefix, slash, name = key.rpartition("/")
+    faults = []
+    if slash:
+        faults += [f"prefix part {f}" for f in (subdomain_faults(prefix) if prefix else ["must be non-empty"])]
+    if not name or len(name) > 63:
+        faults.append(f"name part {_TOO_LONG if name else 'must be non-empty'}")
+    if not re.fullmatch(_NAME, name):
+        faults.append(f"name part {_BAD_NAME}")
+    return faults
+
+
+def parse_int64(text: str | None) -> int | None:
+    """Python's `int` also takes spaces, underscores and other scripts' digits; Go does not."""
+    if text is None or not re.fullmatch(r"[+-]?[0-9]{1,64}", text):
+        return None
+    return number if -(2**63) <= (number := int(text)) < 2**63 else None

@@ -1,0 +1,64 @@
+"""The volumes of a pod, and the in-tree disk sources that it shares with PersistentVolumes."""
+
+from __future__ import annotations
+
+from msgspec import field
+
+from kschedctl.api.meta import Value
+
+
+class Disk(Value, frozen=True):
+    """Any in-tree disk. Each type names its disk in a field of its own."""
+
+    volume_id: str = field(default="", name="volumeID")
+    pd_name: str = ""
+    disk_uri: str = field(default="", name="diskURI")
+    iqn: str = ""
+    monitors: tuple[str, ...] = ()
+    pool: str = "rbd"
+    image: str = ""
+    read_only: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.volume_id or self.pd_name or self.disk_uri or self.iqn or f"{self.pool}/{self.image}"
+
+
+class DiskSources(Value, frozen=True):
+    aws_elastic_block_store: Disk | None = None
+    gce_persistent_disk: Disk | None = None
+    azure_disk: Disk | None = None
+    cinder: Disk | None = None
+    portworx_volume: Disk | None = None
+    iscsi: Disk | None = None
+    rbd: Disk | None = None
+
+    @property
+    def disk(self) -> tuple[str, Disk] | None:
+        """The source that is set, with its field name as in a manifest."""
+        names = zip(DiskSources.__struct_fields__, DiskSources.__struct_encode_fields__, strict=True)
+        return next(((written, disk) for name, written in names if (disk := getattr(self, name))), None)
+
+
+class ClaimSource(Value, frozen=True):
+    claim_name: str = ""
+
+
+class EphemeralSource(Value, frozen=True):
+    pass
+
+
+class ImageSource(Value, frozen=True):
+    reference: str = ""
+
+
+class Volume(DiskSources, frozen=True):
+    name: str = ""
+    persistent_volume_claim: ClaimSource | None = None
+    ephemeral: EphemeralSource | None = None
+    image: ImageSource | None = None
+
+    def claim_name(self, pod_name: str) -> str | None:
+        if self.persistent_volume_claim is not None:
+            return self.persistent_volume_claim.claim_name
+        return f"{pod_name}-{self.name}" if self.ephemeral is not None else None

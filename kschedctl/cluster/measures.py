@@ -1,0 +1,73 @@
+"""The measures of nodes and pods that more than one plugin needs."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from kschedctl.api.maps import Labels, ResourceList
+from kschedctl.api.node import Node
+from kschedctl.api.pod import Pod
+from kschedctl.api.quantity import in_scheduler_units
+from kschedctl.api.requests import Accounting, Sizing, pod_requests, sizing
+from kschedctl.cluster.cluster import NOWHERE, Cluster
+from kschedctl.cluster.table import Mask, Measure
+
+
+class Allocatable(Measure[Node, ResourceList], frozen=True):
+    resource: str
+
+    @staticmethod
+    def trait(row: Node) -> ResourceList:
+        return row.allocatable
+
+    def weigh(self, value: ResourceList) -> int:
+        return in_scheduler_units(self.resource, value.get(self.resource, 0))
+
+
+class Requested(Measure[Pod, Sizing], frozen=True):
+    """Every pod takes one of the resource `pods`."""
+
+    resource: str
+    accounting: Accounting
+
+    trait = staticmethod(sizing)
+
+    def weigh(self, value: Sizing) -> int:
+        if self.resource == "pods":
+            return 1
+        return pod_requests(value, self.accounting).get(self.resource, 0)
+
+
+class Priority(Measure[Pod, int], frozen=True):
+    @staticmethod
+    def trait(row: Pod) -> int:
+        return row.spec.priority or 0
+
+    def weigh(self, value: int) -> int:
+        return value
+
+
+class Identity(NamedTuple):
+    """What a pod selector can see of a pod."""
+
+    namespace: str
+    labels: Labels
+    terminating: bool
+
+
+def identity(pod: Pod) -> Identity:
+    meta = pod.metadata
+    return Identity(meta.namespace, meta.labels, meta.deletion_timestamp is not None)
+
+
+def pods_counted(cluster: Cluster, measure: Measure[Pod, Any], nodes: Mask | int | None = None) -> list[Pod]:
+    """The pods that add to the measure, on one node, on some, or on any."""
+    if isinstance(nodes, int):
+        rows = cluster.pods_on(nodes)
+        rows = rows[cluster.pods.weights(measure, rows) != 0]
+    else:
+        rows = np.flatnonzero((cluster.pods.weights(measure) != 0) & (cluster.node_of != NOWHERE))
+        rows = rows if nodes is None else rows[nodes[cluster.node_of[rows]]]
+    return [cluster.pods[row] for row in rows.tolist()]

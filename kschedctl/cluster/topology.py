@@ -1,0 +1,112 @@
+"""Node labels in columns: selecting nodes, and summing over topology domains."""
+
+from __future__ import annotations
+
+import msgspec
+import numpy as np
+
+from kschedctl.api.maps import Labels
+from kschedctl.api.node import Node, Taint, Toleration, untolerated
+from kschedctl.api.pod import Pod
+from kschedctl.api.selectors import NodeSelector, NodeSelectorTerm, Requirement, equalities
+from kschedctl.cluster.cluster import Cluster
+from kschedctl.cluster.table import Column, Ints, Mask
+
+
+class _Label(msgspec.Struct, frozen=True):
+    key: str
+
+    def __call__(self, node: Node) -> str | None:
+        return node.metadata.labels.get(self.key)
+
+
+def _name(node: Node) -> str:
+    return node.metadata.name
+
+
+def _taints(node: Node) -> tuple[Taint, ...]:
+    return node.spec.taints
+
+
+def label_column(cluster: Cluster, key: str) -> Column[str | None]:
+    return cluster.nodes.column(_Label(key))
+
+
+def name_column(cluster: Cluster) -> Column[str]:
+    return cluster.nodes.column(_name)
+
+
+def taint_column(cluster: Cluster) -> Column[tuple[Taint, ...]]:
+    return cluster.nodes.column(_taints)
+
+
+def label_keys(cluster: Cluster) -> set[str]:
+    return {key for node in cluster.nodes.rows for key in node.labels}
+
+
+def everywhere(cluster: Cluster) -> Mask:
+    return np.ones(len(cluster.nodes), np.bool_)
+
+
+def meeting(cluster: Cluster, requirements: tuple[Requirement, ...]) -> Mask:
+    mask = everywhere(cluster)
+    for requirement in requirements:
+        column = label_column(cluster, requirement.key)
+        is_set = requirement.operator == "In"
+        mask &= column.among(requirement.values) if is_set else column.where(requirement.admits)
+    return mask
+
+
+def labelled(cluster: Cluster, labels: Labels) -> Mask:
+    return meeting(cluster, equalities(labels))
+
+
+def matching_term(cluster: Cluster, term: NodeSelectorTerm, *, by_name: bool = True) -> Mask:
+    """Volumes are matched against labels alone, which lets any matchFields pass."""
+    if term.is_empty or any(requirement.parse_errors("") for requirement in term.match_expressions):
+        return ~everywhere(cluster)
+    mask = meeting(cluster, term.match_expressions)
+    for requirement in term.match_fields if by_name else ():
+        named = name_column(cluster).among(requirement.values)
+        mask &= named if requirement.operator == "In" else ~named
+    return mask
+
+
+def matching(cluster: Cluster, selector: NodeSelector | None, *, by_name: bool = True) -> Mask:
+    """No selector matches every node; one without terms matches none."""
+    mask = everywhere(cluster)
+    if selector is None:
+        return mask
+    mask = ~mask
+    for term in selector.node_selector_terms:
+        mask |= matching_term(cluster, term, by_name=by_name)
+    return mask
+
+
+def selected_by(cluster: Cluster, pod: Pod) -> Mask:
+    """The nodes that the pod's nodeSelector and required node affinity allow."""
+    required = pod.spec.affinity.node_affinity.required
+    return labelled(cluster, pod.spec.node_selector) & matching(cluster, required)
+
+
+def tolerated_by(cluster: Cluster, tolerations: tuple[Toleration, ...]) -> Mask:
+    return taint_column(cluster).where(lambda taints: not untolerated(taints, tolerations))
+
+
+class Topology:
+    """The domains of one label key. Nodes without the key form a domain too, named None."""
+
+    def __init__(self, cluster: Cluster, key: str) -> None:
+        column = label_column(cluster, key)
+        self.names = column.values
+        self.domain_of = column.codes
+        self.has_key = ~column.among([None])
+
+    def per_domain(self, per_node: Ints | Mask) -> Ints:
+        sums = np.zeros(len(self.names), np.int64)
+        np.add.at(sums, self.domain_of, per_node.astype(np.int64, copy=False))
+        return sums
+
+    def shared(self, per_node: Ints) -> Ints:
+        """For each node the sum over its domain, or 0 if it lacks the key."""
+        return self.per_domain(per_node * self.has_key)[self.domain_of]

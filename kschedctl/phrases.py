@@ -1,0 +1,45 @@
+"""Small pieces of English that every layer's sentences share."""
+
+from __future__ import annotations
+
+import difflib
+import json
+from collections.abc import Iterable
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def listed(items: Iterable[str], limit: int = 3, last: str = "and") -> str:
+    """`a, b and c`, or `a, b, c and 4 more`."""
+    names = list(items)
+    if len(names) > limit + 1:
+        names[limit:] = [f"{len(names) - limit:,} more"]
+    return f" {last} ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
+
+
+def quoted(text: str) -> str:
+    """As Go's %q prints the names and values that occur in Kubernetes objects."""
+    return json.dumps(text, ensure_ascii=False)
+
+
+def sentence(text: str) -> str:
+    return text if text.endswith((".", "?")) else text + "."
+
+
+def near_miss(wanted: str, known: Iterable[str]) -> str | None:
+    """The known word that `wanted` is probably a misspelling of."""
+    by_fold = {word.casefold(): word for word in sorted(known) if word != wanted}
+    close = difflib.get_close_matches(wanted.casefold(), by_fold, n=2, cutoff=0.75)
+    if not close:
+        return None
+    # zone-d beside zone-a and zone-b is another zone, not a typo.
+    ratios = {difflib.SequenceMatcher(None, word, wanted.casefold()).ratio() for word in close}
+    return by_fold[close[0]] if len(ratios) == len(close) else None
+
+
+def did_you_mean(wanted: str, known: Iterable[str]) -> str:
+    """A clause to append to a message, or nothing."""
+    guess = near_miss(wanted, known)
+    return f"; did you mean {quoted(guess)}?" if guess else ""

@@ -1,0 +1,1 @@
+"""From bytes to objects: files, folders, standard input and the live API."""

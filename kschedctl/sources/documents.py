@@ -1,0 +1,78 @@
+"""From the bytes of a file to its JSON documents, whatever the encoding and syntax."""
+
+from __future__ import annotations
+
+import codecs
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import msgspec
+from msgspec import Raw
+
+from kschedctl.errors import InputError
+
+# A larger text that starts with a brace is broken JSON, not flow-style YAML.
+_LARGEST_FLOW_YAML = 2**20
+
+
+class Located(NamedTuple):
+    raw: Raw
+    origin: str
+
+
+def read_documents(data: bytes, origin: str) -> list[Located]:
+    text = _as_utf8(data, origin)
+    if not re.match(rb"\s*[{\[]", text):
+        return _yaml_documents(text, origin)
+    try:
+        return list(_json_documents(text, origin))
+    except InputError as not_json:
+        if len(text) > _LARGEST_FLOW_YAML:
+            raise
+        try:
+            return _yaml_documents(text, origin)
+        except InputError as not_yaml:
+            raise (not_yaml if re.match(rb"\s*\{\{", text) else not_json) from None
+
+
+def _as_utf8(data: bytes, origin: str) -> bytes:
+    if data.startswith((b"\x1f\x8b", b"PK\x03\x04")):
+        raise InputError(f"{origin}: this is a compressed file; unpack it first")
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        try:
+            return data.decode("utf-16").encode()
+        except UnicodeError as error:
+            raise InputError(f"{origin}: not valid UTF-16 text: {error}") from None
+    return data.removeprefix(codecs.BOM_UTF8)
+
+
+def _yaml_documents(text: bytes, origin: str) -> list[Located]:
+    from kschedctl.sources.yaml_reader import read_yaml  # JSON input need not wait for PyYAML
+
+    return [
+        Located(Raw(msgspec.json.encode(value)), f"{origin}, line {line}")
+        for line, value in read_yaml(text, origin)
+    ]
+
+
+def _json_documents(text: bytes, origin: str) -> Iterator[Located]:
+    """One value, or several in a row as `>>` and `jq` leave them."""
+    start, view = 0, memoryview(text)
+    while True:
+        try:
+            yield Located(msgspec.json.decode(view[start:], type=Raw), origin)
+            return
+        except RecursionError:
+            raise InputError(f"{origin}: the JSON is nested too deeply") from None
+        except msgspec.DecodeError as error:
+            fault = re.fullmatch(r"JSON is malformed: (.*) \(byte (\d+)\)", str(error))
+            if fault is None:
+                raise InputError(f"{origin}: the JSON ends too early: is the file cut short?") from None
+            position = start + int(fault[2])
+            if fault[1] != "trailing characters":
+                line = text.count(b"\n", 0, position) + 1
+                raise InputError(f"{origin}, line {line}: not valid JSON: {fault[1]}") from None
+        # The reported position is just past the next value's first byte.
+        yield Located(Raw(view[start : position - 1]), origin)
+        start = position - 1

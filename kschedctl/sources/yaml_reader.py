@@ -1,0 +1,141 @@
+"""YAML as kubectl reads it, built from the parser's events into plain JSON values."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import yaml
+
+from kschedctl.errors import InputError
+
+MAX_DEPTH = 100
+MAX_ALIASED_VALUES = 1_000_000
+
+_WORDS: dict[str, bool | None] = {
+    spelling: value
+    for value, words in ((True, "y yes true on"), (False, "n no false off"), (None, "null ~"))
+    for word in words.split()
+    for spelling in (word, word.title(), word.upper())
+} | {"": None}
+_OCTAL = re.compile(r"[-+]?0[0-7]+")
+_INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]{0,17}|0[xX][0-9a-fA-F]{1,15}|0[oO][0-7]{1,20}|0[bB][01]{1,62})")
+_FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]{1,64}(\.[0-9]*)?)([eE][-+]?[0-9]{1,2})?")
+
+
+def read_yaml(text: bytes, origin: str) -> Iterator[tuple[int, Any]]:
+    """Each non-empty document with the line that it starts on."""
+    try:
+        yield from _Builder(text, origin).documents()
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line if error.problem_mark else 0
+        raise InputError(f"{origin}, line {line + 1}: {_diagnose(text, line) or error.problem}") from None
+    except yaml.YAMLError:
+        raise InputError(f"{origin}: not a YAML or JSON text") from None
+
+
+def _diagnose(text: bytes, line: int) -> str | None:
+    """The parser's own words seldom name the two commonest causes."""
+    content = b"".join(text.splitlines()[line : line + 1])
+    if b"{{" in content:
+        return "this is an unrendered template: run it through `helm template` first"
+    return "indented with a tab: YAML needs spaces" if re.match(rb" *\t", content) else None
+
+
+def _plain_scalar(text: str) -> Any:
+    """Times, `12:30` and `=` stay strings, where PyYAML would convert them."""
+    if text in _WORDS:
+        return _WORDS[text]
+    if text[0] not in "0123456789+-.":
+        return text
+    digits = text.replace("_", "")
+    if _OCTAL.fullmatch(digits) and len(digits) < 22:
+        return int(digits, 8)
+    if _INTEGER.fullmatch(digits):
+        return int(digits, 0)
+    return float(digits) if _FLOAT.fullmatch(digits) else text
+
+
+class _Builder:
+    def __init__(self, text: bytes, origin: str) -> None:
+        self.text, self.origin = text, origin
+        self.events: Iterator[Any] = yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+        self.anchors: dict[str, tuple[Any, int]] = {}
+        self.values = 0
+        self.aliased_values = 0
+
+    def documents(self) -> Iterator[tuple[int, Any]]:
+        for event in self.events:
+            if isinstance(event, yaml.MappingStartEvent):
+                yield from self.mappings(event, depth=0)
+            elif isinstance(event, yaml.NodeEvent) and (value := self.value(event, 0)) is not None:
+                yield _line(event), value
+
+    def value(self, event: Any, depth: int) -> Any:
+        if depth > MAX_DEPTH:
+            raise self.refusal(event, f"nested more than {MAX_DEPTH} levels deep")
+        if isinstance(event, yaml.AliasEvent):
+            return self.alias(event)
+        before = self.values
+        self.values += 1
+        result: Any
+        if isinstance(event, yaml.ScalarEvent):
+            is_plain = not event.style and event.tag not in ("!", "tag:yaml.org,2002:str")
+            result = _plain_scalar(event.value) if is_plain else event.value
+        elif isinstance(event, yaml.SequenceStartEvent):
+            result = []
+            while not isinstance(item := next(self.events), yaml.SequenceEndEvent):
+                result.append(self.value(item, depth + 1))
+        else:
+            ((_, result),) = self.mappings(event, depth + 1)
+        if event.anchor:
+            self.anchors[event.anchor] = result, self.values - before
+        return result
+
+    def mappings(self, start: Any, depth: int) -> Iterator[tuple[int, dict[str, Any]]]:
+        """One mapping; at the top, several if kubectl outputs were appended without `---`."""
+        line, inherited = _line(start), dict[str, Any]()
+        entries: dict[str, Any] = {}
+        while not isinstance(event := next(self.events), yaml.MappingEndEvent):
+            key = self.key(event, depth)
+            value = self.value(next(self.events), depth)
+            if key == "<<":
+                inherited = self.merge(event, value) | inherited
+                continue
+            if key in entries:
+                if depth or key != "apiVersion":
+                    raise self.refusal(event, f'the key "{key}" appears twice')
+                yield line, inherited | entries
+                line, inherited, entries = _line(event), {}, {}
+            entries[key] = value
+        yield line, inherited | entries if inherited else entries
+
+    def key(self, event: Any, depth: int) -> str:
+        key = self.value(event, depth)
+        if isinstance(key, dict | list) or key is None:
+            raise self.refusal(event, _diagnose(self.text, _line(event) - 1) or "a key must be a string")
+        return str(key).lower() if isinstance(key, bool) else str(key)
+
+    def merge(self, event: Any, value: Any) -> dict[str, Any]:
+        sources = value if isinstance(value, list) else [value]
+        if not all(isinstance(source, dict) for source in sources):
+            raise self.refusal(event, "the merge key << needs a map or a list of maps")
+        return {key: item for source in reversed(sources) for key, item in source.items()}
+
+    def alias(self, event: Any) -> Any:
+        if event.anchor not in self.anchors:
+            raise self.refusal(event, f"the alias *{event.anchor} has no anchor before it")
+        value, size = self.anchors[event.anchor]
+        self.values += size
+        self.aliased_values += size
+        if self.aliased_values > MAX_ALIASED_VALUES:
+            raise self.refusal(event, f"aliases expand to more than {MAX_ALIASED_VALUES:,} values")
+        return value
+
+    def refusal(self, event: Any, problem: str) -> InputError:
+        return InputError(f"{self.origin}, line {_line(event)}: {problem}")
+
+
+def _line(event: Any) -> int:
+    return int(event.start_mark.line) + 1
