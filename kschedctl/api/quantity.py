@@ -55,7 +55,9 @@ def parse_quantity(written: object) -> Quantity:
 def _parse(text: str) -> Quantity:
     match = _SYNTAX.fullmatch(text)
     if match is None or (match[2] is None and match[3] not in BINARY and match[3] not in DECIMAL):
-        raise ValueError(f'"{text}" is not a quantity: write a number with a suffix such as m, k, M, Mi or Gi')
+        raise ValueError(
+            f'"{text}" is not a quantity: write a number with a suffix such as m, k, M, Mi or Gi'
+        )
     number, exponent, suffix = match.groups()
     if exponent is not None:
         scale, notation = Fraction(10) ** int(exponent), Notation.EXPONENT

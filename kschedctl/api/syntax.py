@@ -43,7 +43,9 @@ def label_key_faults(key: str) -> list[str]:
     prefix, slash, name = key.rpartition("/")
     faults = []
     if slash:
-        faults += [f"prefix part {f}" for f in (subdomain_faults(prefix) if prefix else ["must be non-empty"])]
+        faults += [
+            f"prefix part {f}" for f in (subdomain_faults(prefix) if prefix else ["must be non-empty"])
+        ]
     if not name or len(name) > 63:
         faults.append(f"name part {_TOO_LONG if name else 'must be non-empty'}")
     if not re.fullmatch(_NAME, name):

@@ -66,7 +66,9 @@ class Connection:
             )
         except urllib3.exceptions.HTTPError as error:
             cause = _root_cause(error)
-            raise InputError(f"cannot reach {self.server} ({self.context}): {cause}. {_OFFLINE_HINT}") from None
+            raise InputError(
+                f"cannot reach {self.server} ({self.context}): {cause}. {_OFFLINE_HINT}"
+            ) from None
         if response.status == 401:
             raise InputError(f"{self.server} did not accept the credentials of {self.context}: log in again")
         if response.status != 200:
