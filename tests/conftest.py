@@ -1,0 +1,17 @@
+"""No test may reach a cluster that it did not start."""
+
+import os
+
+import pytest
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_default_cluster(tmp_path_factory):
+    home = tmp_path_factory.mktemp("home")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("KUBECONFIG", str(home / "no-kubeconfig"))
+        patch.setenv("HOME", str(home))  # for tests that unset KUBECONFIG
+        for name in list(os.environ):
+            if name.startswith("KUBERNETES_SERVICE_") or name.lower() in ("http_proxy", "https_proxy"):
+                patch.delenv(name)
+        yield
