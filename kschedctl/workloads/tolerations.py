@@ -1,0 +1,41 @@
+"""The tolerations that admission adds."""
+
+from __future__ import annotations
+
+from kschedctl.api.node import Toleration
+from kschedctl.api.pod import Pod
+
+_DEFAULTS = tuple(
+    Toleration(f"node.kubernetes.io/{state}", "Exists", effect="NoExecute", toleration_seconds=300)
+    for state in ("not-ready", "unreachable")
+)
+
+
+def with_default_tolerations(pod: Pod) -> Pod:
+    """Admission looks at key and effect only, so a toleration that never matches also holds one back."""
+    own = pod.spec.tolerations
+    keys = {toleration.key for toleration in own if toleration.effect in ("", "NoExecute")}
+    return pod.with_spec(tolerations=own + tuple(t for t in _DEFAULTS if keys.isdisjoint(("", t.key))))
+
+
+def without_redundant(tolerations: tuple[Toleration, ...]) -> tuple[Toleration, ...]:
+    kept: list[Toleration] = []
+    for index, toleration in enumerate(tolerations):
+        later = [other for other in tolerations[index + 1 :] if other != toleration]
+        if not any(_covers(other, toleration) for other in kept + later):
+            kept.append(toleration)
+    return tuple(kept)
+
+
+def _covers(wide: Toleration, narrow: Toleration) -> bool:
+    if wide == narrow:
+        return True
+    any_key = not wide.key and wide.operator == "Exists"
+    if (wide.key != narrow.key and not any_key) or wide.effect not in ("", narrow.effect):
+        return False
+    patience, wanted = wide.toleration_seconds, narrow.toleration_seconds
+    if wide.effect == "NoExecute" and patience is not None and (wanted is None or wanted > patience):
+        return False
+    if wide.operator in ("", "Equal"):
+        return narrow.operator == "Equal" and narrow.value == wide.value
+    return wide.operator == "Exists"
