@@ -1,0 +1,1 @@
+"""The scheduling framework: extension points and the cycle that runs them. It knows no plugin by name."""

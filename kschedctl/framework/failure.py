@@ -1,0 +1,112 @@
+"""The evidence that upstream throws away: which rule failed where, by how much, and whose fault it is."""
+
+from __future__ import annotations
+
+import enum
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kschedctl.api.changes import Edit, Patch, Path
+from kschedctl.api.node import Node
+from kschedctl.api.pod import Pod
+from kschedctl.cluster.measures import pods_counted
+from kschedctl.cluster.table import Ints, Mask, Measure
+from kschedctl.cluster.view import View
+from kschedctl.framework.cycle import Cycle
+from kschedctl.framework.remedy import Remedy
+
+Floats = NDArray[np.float64]
+
+
+class Obstacle(enum.IntEnum):
+    """What kind of thing is in the way, from the nearest miss to the farthest."""
+
+    CROWDED = enum.auto()  # other pods
+    UNAVAILABLE = enum.auto()  # the node's present state
+    TOO_SMALL = enum.auto()  # the node, even if it were empty
+    EXCLUDED = enum.auto()  # the node was never meant for this pod
+    POD = enum.auto()  # nothing to do with nodes
+
+
+@dataclass(eq=False)
+class Failure(ABC):
+    """One rule that fails at the positions `where`. Sentences are made only when asked for.
+
+    They are asked for only on a view of all nodes, where a position is a node's row.
+    """
+
+    obstacle: ClassVar[Obstacle] = Obstacle.EXCLUDED
+
+    cycle: Cycle
+    view: View
+    where: Mask
+
+    @abstractmethod
+    def problem(self) -> str:
+        """What is wrong, in words that hold for every node. Equal problems are one cause."""
+
+    def field(self) -> Path:
+        """The part of the pod that is responsible."""
+        return ()
+
+    def found(self, nodes: Ints) -> str:
+        """What these nodes have instead. They come nearest miss first."""
+        return ""
+
+    def gaps(self) -> Floats:
+        """For each node, how far it is from passing: 0 is nearly, 1 not at all."""
+        return np.ones(len(self.view))
+
+    def notes(self, nodes: Ints) -> Iterable[str]:
+        """Whole sentences of background, given once for all the nodes that matter."""
+        return ()
+
+    def remedies(self, node: int) -> Iterable[Remedy]:
+        return ()
+
+    def advice(self) -> str:
+        """What to check if no remedy can be proven."""
+        return ""
+
+    def describe(self, nodes: Ints) -> str:
+        return "; ".join(filter(None, (self.problem(), self.found(nodes))))
+
+    def node(self, row: int) -> Node:
+        return self.cycle.cluster.nodes[row]
+
+    def editing(self, *edits: Edit) -> tuple[Patch]:
+        return (Patch(self.cycle.pod, edits),)
+
+    def blamed(self, measure: Measure[Pod, Any], nodes: Mask | int) -> list[Pod]:
+        """The pods that add to the measure on these nodes, nominated ones included."""
+        cluster, added = self.cycle.cluster, self.view.added
+        here = added.positions == nodes if isinstance(nodes, int) else nodes[added.positions]
+        nominees = added.pods[here & (cluster.pods.weights(measure, added.pods) != 0)]
+        return pods_counted(cluster, measure, nodes) + [cluster.pods[row] for row in nominees.tolist()]
+
+    def mask(self, nodes: Ints) -> Mask:
+        mask = np.zeros(len(self.view), np.bool_)
+        mask[nodes] = True
+        return mask
+
+
+@dataclass(eq=False)
+class Refusal(Failure):
+    """A failure of which only the plugin's own words are known."""
+
+    message: str
+
+    def problem(self) -> str:
+        return self.message
+
+
+def pod_name(pod: Pod) -> str:
+    """The pod's key, and why it counts if that is not plain."""
+    if not pod.spec.node_name:
+        return f"{pod.key} (nominated)"
+    return f"{pod.key} (terminating)" if pod.terminating else pod.key

@@ -1,0 +1,175 @@
+"""PreFilter and Filter: what upstream would report, and what each plugin would say alone."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import reduce
+
+import numpy as np
+
+from kschedctl.cluster.table import Mask, ints
+from kschedctl.cluster.topology import everywhere, name_column
+from kschedctl.cluster.view import Placements, View
+from kschedctl.framework.cycle import Cycle
+from kschedctl.framework.failure import Failure, Refusal
+from kschedctl.framework.interface import FilterPlugin, PreFilterPlugin
+from kschedctl.framework.status import SUCCESS, Code, PluginError, Status, Verdicts, error, unresolvable
+from kschedctl.phrases import quoted
+
+
+@dataclass(frozen=True)
+class Filtering:
+    # Each plugin's verdicts if it ran alone; None if it skips this pod.
+    alone: dict[str, Verdicts | None]
+    # Each node's first failure, which is all that upstream learns.
+    first: Verdicts
+    # A PreFilter's rejection, or an error that aborts the cycle.
+    halt: Status
+    # The cycle as upstream leaves it: it has no state from the plugins after a PreFilter that stopped it.
+    cycle_for_post_filter: Cycle
+    # The pod's nominated node, if that passes. Upstream then looks no further.
+    nominated: int | None = None
+
+    @property
+    def feasible(self) -> Mask:
+        return self.first.ok & (self.halt == SUCCESS)
+
+
+class _PreFilters:
+    """Runs every PreFilter, and notes where upstream would have stopped."""
+
+    def __init__(self, cycle: Cycle) -> None:
+        self.alone: dict[str, Verdicts] = {}
+        self.status = SUCCESS
+        self.stopped: Cycle | None = None
+        self.allowed = everywhere(cycle.cluster)
+        self._names: dict[str, frozenset[str]] = {}
+        self._cycle = cycle
+        for plugin in cycle.profile.at(PreFilterPlugin):
+            status = self._run(plugin)
+            if self.stopped is None and status.code > Code.SKIP:
+                self.status = status
+                if status.code is not Code.UNSCHEDULABLE:
+                    self.stopped = replace(cycle, state=dict(cycle.state))
+
+    def excluded(self) -> Verdicts:
+        """The nodes that were narrowed out, in the version's words."""
+        wording = self._cycle.behaviours.excluded_by_prefilter.format(plugins=" ".join(sorted(self._names)))
+        status = unresolvable(wording) if wording else unresolvable()
+        return Verdicts.first_of(len(self.allowed), [(~self.allowed, status)])
+
+    def _run(self, plugin: PreFilterPlugin) -> Status:
+        try:
+            answer = plugin.pre_filter(self._cycle)
+        except PluginError as fault:
+            answer = error(str(fault))
+        if isinstance(answer, frozenset):
+            return self._narrow(plugin.name, answer)
+        if answer.code is Code.SKIP:
+            self._cycle.skipped_filters.add(plugin.name)
+        elif answer != SUCCESS:
+            self.alone[plugin.name] = Verdicts.uniform(len(self.allowed), answer)
+        if answer.code is Code.ERROR:
+            return error(f"running PreFilter plugin {quoted(plugin.name)}: {answer.message}")
+        return answer
+
+    def _narrow(self, plugin: str, names: frozenset[str]) -> Status:
+        named = name_column(self._cycle.cluster).among(names)
+        self._names[plugin] = names
+        self.allowed &= named
+        status = unresolvable(f"node(s) didn't satisfy plugin(s) [{plugin}]")
+        self.alone[plugin] = Verdicts.first_of(len(named), [(~named, status)])
+        if frozenset.intersection(*self._names.values()):
+            return SUCCESS
+        if len(self._names) == 1:
+            return unresolvable(f"node(s) didn't satisfy plugin {plugin}")
+        return unresolvable(f"node(s) didn't satisfy plugin(s) [{' '.join(sorted(self._names))}] simultaneously")
+
+
+def find_nodes_that_fit(cycle: Cycle) -> Filtering:
+    view = View.of_all(cycle.cluster)
+    pre = _PreFilters(cycle)
+    rejecting = {name for name, verdicts in pre.alone.items() if not verdicts.ok.any()}
+    passes = [_run_pass(cycle, one_view, leave_out=rejecting) for one_view in _passes(cycle, view)]
+
+    alone: dict[str, Verdicts | None] = dict.fromkeys(p.name for p in cycle.profile.at(FilterPlugin))
+    alone |= {name: reduce(Verdicts.then, (found[name] for found in passes)) for name in passes[0]}
+    for name, verdicts in pre.alone.items():
+        filtered = alone.get(name)
+        alone[name] = verdicts if filtered is None else filtered.then(verdicts)
+    if pre.status != SUCCESS:
+        return Filtering(alone, Verdicts.uniform(len(view), pre.status), pre.status, pre.stopped or cycle)
+
+    first = _first_failures(len(view), passes)
+    nominated = cycle.cluster.node_row(cycle.pod.status.nominated_node_name)
+    if nominated is not None and first[nominated] == SUCCESS:
+        return Filtering(alone, pre.excluded().only(view.nodes != nominated).then(first), SUCCESS, cycle, nominated)
+    # A nominated node is tried even if PreFilter narrowed it out, and keeps that verdict.
+    tried_first = (view.nodes == nominated) & ~first.having(Code.ERROR)
+    first = pre.excluded().only(~tried_first).then(first)
+    errors = np.flatnonzero(first.having(Code.ERROR))
+    return Filtering(alone, first, first[int(errors[0])] if len(errors) else SUCCESS, cycle)
+
+
+def run_filters(cycle: Cycle, view: View) -> Verdicts:
+    """Each position's first failure, with nominated pods taken into account."""
+    return _first_failures(len(view), [_run_pass(cycle, one_view) for one_view in _passes(cycle, view)])
+
+
+def collect_failures(cycle: Cycle, filtering: Filtering) -> Iterator[tuple[str, Failure]]:
+    """The evidence for every failing verdict, by plugin name."""
+    view = View.of_all(cycle.cluster)
+    plugins = {plugin.name: plugin for plugin in cycle.profile.at(FilterPlugin)}
+    for name, verdicts in filtering.alone.items():
+        if verdicts is None:
+            continue
+        unexplained = ~verdicts.ok & ~verdicts.having(Code.ERROR)
+        for one_view in _passes(cycle, view) if name in plugins else ():
+            open_nodes = unexplained.copy()
+            for failure in plugins[name].failures(cycle, one_view) if open_nodes.any() else ():
+                failure.where = failure.where & open_nodes
+                unexplained &= ~failure.where
+                if failure.where.any():
+                    yield name, failure
+        unexplained |= verdicts.having(Code.ERROR)
+        for index in np.unique(verdicts.which[unexplained]).tolist():
+            where = unexplained & (verdicts.which == index)
+            yield name, Refusal(cycle, view, where, verdicts.statuses[index].message)
+
+
+def _passes(cycle: Cycle, view: View) -> list[View]:
+    """A node must pass with the pods nominated to it, and also without, as they may never come."""
+    cluster, pod = cycle.cluster, cycle.pod
+    pairs = [
+        (cluster.pod_row(nominee), position)
+        for nominee in cluster.nominees
+        if nominee.priority >= pod.priority and nominee.key != pod.key
+        for position in np.flatnonzero(view.nodes == cluster.node_row(nominee.status.nominated_node_name))
+    ]
+    return [view.adding(Placements(*map(ints, zip(*pairs, strict=True)))), view] if pairs else [view]
+
+
+def _run_pass(cycle: Cycle, view: View, leave_out: set[str] | None = None) -> dict[str, Verdicts]:
+    verdicts = {}
+    for plugin in cycle.profile.at(FilterPlugin):
+        if plugin.name not in cycle.skipped_filters and plugin.name not in (leave_out or ()):
+            try:
+                verdicts[plugin.name] = plugin.filter(cycle, view)
+            except PluginError as fault:
+                verdicts[plugin.name] = Verdicts.uniform(len(view), error(str(fault)))
+    return verdicts
+
+
+def _first_failures(size: int, passes: list[dict[str, Verdicts]]) -> Verdicts:
+    first = Verdicts.uniform(size)
+    for found in passes:
+        for name, verdicts in found.items():
+            if not verdicts.ok.all():
+                first = first.then(_naming_errors(name, verdicts))
+    return first
+
+
+def _naming_errors(plugin: str, verdicts: Verdicts) -> Verdicts:
+    prefix = f"running {quoted(plugin)} filter plugin: "
+    return verdicts.reworded(lambda status: status if status.rejects else error(prefix + status.message))

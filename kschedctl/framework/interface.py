@@ -1,0 +1,138 @@
+"""The extension points. A plugin inherits from each one that it serves.
+
+Nodes are rows of `cycle.cluster.nodes`, and filters and scorers answer for many of them at once.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import Any, ClassVar, NamedTuple
+
+from kschedctl.api.meta import Value
+from kschedctl.api.pod import Pod
+from kschedctl.cluster.table import Ints
+from kschedctl.cluster.view import View
+from kschedctl.framework.cycle import Cycle
+from kschedctl.framework.failure import Failure
+from kschedctl.framework.status import Status, Verdicts
+
+MAX_NODE_SCORE = 100
+
+
+class Args(Value, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    """A plugin's entry in pluginConfig."""
+
+    api_version: str = ""
+    kind: str = ""
+
+    def faults(self) -> Iterable[str]:
+        """What kube-scheduler would refuse, each as `field: problem`."""
+        return ()
+
+
+class Plugin:
+    """A subclass bears the name that configs know it by."""
+
+    args_type: ClassVar[type[Args]] = Args
+
+    def __init__(self, args: Any = None) -> None:
+        self.args = self.args_type() if args is None else args
+
+    @property
+    def name(self) -> str:
+        return type(self).__name__
+
+
+class PreEnqueuePlugin(Plugin, ABC):
+    @abstractmethod
+    def pre_enqueue(self, cycle: Cycle) -> Status: ...
+
+
+class QueueSortPlugin(Plugin, ABC):
+    @abstractmethod
+    def queue_key(self, pod: Pod) -> tuple[float, ...]:
+        """Lower keys are scheduled first."""
+
+
+class PreFilterPlugin(Plugin, ABC):
+    @abstractmethod
+    def pre_filter(self, cycle: Cycle) -> Status | frozenset[str]:
+        """A status, or the names of the only nodes worth filtering. Skip turns the Filter off."""
+
+
+class FilterPlugin(Plugin, ABC):
+    @abstractmethod
+    def filter(self, cycle: Cycle, view: View) -> Verdicts:
+        """The view's removed and added pods take the place of upstream's RemovePod and AddPod."""
+
+    def failures(self, cycle: Cycle, view: View) -> Iterable[Failure]:
+        """The evidence behind this plugin's rejections, those of its PreFilter included."""
+        return ()
+
+
+class Victim(NamedTuple):
+    pod: Pod
+    violated_budgets: tuple[str, ...]
+
+
+class PostFilterResult(NamedTuple):
+    status: Status
+    # Why this node was chosen, or why none could be.
+    explanation: str = ""
+    node: int | None = None
+    victims: tuple[Victim, ...] = ()
+
+
+class PostFilterPlugin(Plugin, ABC):
+    @abstractmethod
+    def post_filter(self, cycle: Cycle, verdicts: Verdicts) -> PostFilterResult:
+        """`verdicts` has each node's first failure."""
+
+
+class PreScorePlugin(Plugin, ABC):
+    @abstractmethod
+    def pre_score(self, cycle: Cycle, nodes: Ints) -> Status:
+        """Skip turns the Score off."""
+
+
+class ScorePlugin(Plugin, ABC):
+    @abstractmethod
+    def score(self, cycle: Cycle, nodes: Ints) -> Ints: ...
+
+    def normalize_score(self, cycle: Cycle, nodes: Ints, scores: Ints) -> Ints:
+        return scores
+
+    def explain_score(self, cycle: Cycle, node: int) -> str:
+        """The facts behind a node's raw score."""
+        return ""
+
+
+class ReservePlugin(Plugin, ABC):
+    @abstractmethod
+    def reserve(self, cycle: Cycle, node: int) -> Status: ...
+
+    @abstractmethod
+    def unreserve(self, cycle: Cycle, node: int) -> None:
+        """Called on every reserve plugin if any later step fails, even on those that did not run."""
+
+
+class PermitPlugin(Plugin, ABC):
+    @abstractmethod
+    def permit(self, cycle: Cycle, node: int) -> Status: ...
+
+
+class PreBindPlugin(Plugin, ABC):
+    @abstractmethod
+    def pre_bind(self, cycle: Cycle, node: int) -> Status: ...
+
+
+class BindPlugin(Plugin, ABC):
+    @abstractmethod
+    def bind(self, cycle: Cycle, node: int) -> Status:
+        """Skip leaves the pod to the next bind plugin."""
+
+
+class PostBindPlugin(Plugin, ABC):
+    @abstractmethod
+    def post_bind(self, cycle: Cycle, node: int) -> None: ...

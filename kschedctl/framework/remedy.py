@@ -1,0 +1,51 @@
+"""A change that might remove one failure. It becomes a fix only once the pod has scheduled with it."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from kschedctl.api.changes import Change, Delete
+from kschedctl.api.pod import Pod
+from kschedctl.phrases import listed
+
+MAX_CHANGES = 3
+
+
+class Cost(enum.IntEnum):
+    """How far a remedy departs from what the pod's author wanted, least first."""
+
+    CORRECTION = enum.auto()
+    SMALL_EDIT = enum.auto()
+    CLUSTER_CHANGE = enum.auto()
+    LARGE_EDIT = enum.auto()
+    DISRUPTION = enum.auto()
+    SOFTENED_RULE = enum.auto()
+    NEW_NODE = enum.auto()
+    DROPPED_RULE = enum.auto()
+
+
+@dataclass(frozen=True)
+class Remedy:
+    summary: str
+    cost: Cost
+    changes: tuple[Change, ...]
+    risk: str = ""
+    # From 0 to 1: orders remedies of one cost.
+    size: float = 0.5
+
+
+def is_movable(pod: Pod) -> bool:
+    """DaemonSet and static pods come straight back, and a nominee has no node to leave."""
+    return bool(pod.spec.node_name) and not pod.is_daemon and not pod.is_static
+
+
+def moving(pods: Sequence[Pod]) -> list[Remedy]:
+    """The remedy of deleting these pods, if that is an option."""
+    if not 0 < len(pods) <= MAX_CHANGES or not all(map(is_movable, pods)):
+        return []
+    nodes = listed(dict.fromkeys(pod.spec.node_name for pod in pods))
+    summary = f"move {listed(pod.key for pod in pods)} off {nodes}"
+    size = (len(pods) + sum(pod.controller is None for pod in pods)) / (2 * MAX_CHANGES)
+    return [Remedy(summary, Cost.DISRUPTION, tuple(map(Delete, pods)), size=size)]

@@ -1,0 +1,73 @@
+"""PreScore, Score and NormalizeScore."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from kschedctl.cluster.table import Ints
+from kschedctl.framework.cycle import Cycle
+from kschedctl.framework.interface import MAX_NODE_SCORE, PreScorePlugin, ScorePlugin
+from kschedctl.framework.status import Code, PluginError
+from kschedctl.phrases import quoted
+
+
+class PluginScores(NamedTuple):
+    raw: Ints
+    normalized: Ints
+    weight: int
+
+    @property
+    def weighted(self) -> Ints:
+        return self.normalized * self.weight
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """Every array runs parallel to `nodes`."""
+
+    nodes: Ints
+    plugins: dict[str, PluginScores]
+
+    @property
+    def totals(self) -> Ints:
+        return sum((scores.weighted for scores in self.plugins.values()), np.zeros_like(self.nodes))
+
+
+def prioritize_nodes(cycle: Cycle, nodes: Ints) -> Scoring:
+    """Raises PluginError with upstream's text."""
+    skipped = {plugin.name for plugin in cycle.profile.at(PreScorePlugin) if _skips(plugin, cycle, nodes)}
+    scorers = [plugin for plugin in cycle.profile.at(ScorePlugin) if plugin.name not in skipped]
+    return Scoring(nodes, {plugin.name: _score(plugin, cycle, nodes) for plugin in scorers})
+
+
+def default_normalize(scores: Ints, *, reverse: bool = False) -> Ints:
+    scaled = MAX_NODE_SCORE * scores // max(int(scores.max()), 1)
+    return MAX_NODE_SCORE - scaled if reverse else scaled
+
+
+def _skips(plugin: PreScorePlugin, cycle: Cycle, nodes: Ints) -> bool:
+    try:
+        status = plugin.pre_score(cycle, nodes)
+        if status.code > Code.SKIP:
+            raise PluginError(status.message)
+    except PluginError as fault:
+        raise PluginError(f"running PreScore plugin {quoted(plugin.name)}: {fault}") from None
+    return status.code is Code.SKIP
+
+
+def _score(plugin: ScorePlugin, cycle: Cycle, nodes: Ints) -> PluginScores:
+    named = f"plugin {quoted(plugin.name)}"
+    try:
+        raw = plugin.score(cycle, nodes)
+        normalized = plugin.normalize_score(cycle, nodes, raw)
+    except PluginError as fault:
+        raise PluginError(f"running Score plugins: {named} failed with: {fault}") from None
+    if len(invalid := normalized[(normalized < 0) | (normalized > MAX_NODE_SCORE)]):
+        raise PluginError(
+            f"applying score defaultWeights on Score plugins: {named} returns an invalid score {invalid[0]}, "
+            f"it should in the range of [0, {MAX_NODE_SCORE}] after normalizing"
+        )
+    return PluginScores(raw, normalized, cycle.profile.weights[plugin.name])

@@ -1,0 +1,134 @@
+"""What a plugin answers: one status for a pod, or one for each node."""
+
+from __future__ import annotations
+
+import enum
+from collections import Counter
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from kschedctl.cluster.table import Ints, Mask
+
+
+class Code(enum.IntEnum):
+    """In rising order of severity."""
+
+    SUCCESS = enum.auto()
+    SKIP = enum.auto()
+    WAIT = enum.auto()
+    UNSCHEDULABLE = enum.auto()
+    # Upstream's UnschedulableAndUnresolvable: preemption would not help.
+    UNRESOLVABLE = enum.auto()
+    ERROR = enum.auto()
+
+
+class Status(NamedTuple):
+    code: Code
+    reasons: tuple[str, ...] = ()
+
+    @property
+    def message(self) -> str:
+        return ", ".join(self.reasons)
+
+    @property
+    def rejects(self) -> bool:
+        return self.code in (Code.UNSCHEDULABLE, Code.UNRESOLVABLE)
+
+
+SUCCESS = Status(Code.SUCCESS)
+SKIP = Status(Code.SKIP)
+
+
+def unschedulable(*reasons: str) -> Status:
+    return Status(Code.UNSCHEDULABLE, reasons)
+
+
+def unresolvable(*reasons: str) -> Status:
+    return Status(Code.UNRESOLVABLE, reasons)
+
+
+def error(reason: str) -> Status:
+    return Status(Code.ERROR, (reason,))
+
+
+class PluginError(Exception):
+    """Raised in place of an Error status that would be the same for every node."""
+
+
+class Verdicts:
+    """A status for each position of a view: `statuses[which[position]]`. Index 0 is success."""
+
+    def __init__(self, which: Ints, failures: Iterable[Status] = ()) -> None:
+        self.which = which
+        self.statuses = [SUCCESS, *failures]
+
+    @classmethod
+    def uniform(cls, size: int, status: Status = SUCCESS) -> Verdicts:
+        return cls(np.full(size, status != SUCCESS, np.int64), [status])
+
+    @classmethod
+    def first_of(cls, size: int, checks: Iterable[tuple[Mask, Status]]) -> Verdicts:
+        """Each position reports the first check that it fails."""
+        verdicts = cls(np.zeros(size, np.int64))
+        for failing, status in checks:
+            verdicts.which[failing & verdicts.ok] = len(verdicts.statuses)
+            verdicts.statuses.append(status)
+        return verdicts
+
+    @classmethod
+    def all_of(cls, size: int, checks: Iterable[tuple[Mask, Status]]) -> Verdicts:
+        """Each position reports the reasons of every check that it fails, under the gravest code."""
+        verdicts = cls(np.zeros(size, np.int64))
+        for failing, status in checks:
+            for index in np.flatnonzero(np.bincount(verdicts.which[failing])):
+                code, reasons = verdicts.statuses[index]
+                verdicts.which[failing & (verdicts.which == index)] = len(verdicts.statuses)
+                verdicts.statuses.append(Status(max(code, status.code), reasons + status.reasons))
+        return verdicts
+
+    def __len__(self) -> int:
+        return len(self.which)
+
+    def __getitem__(self, position: int) -> Status:
+        return self.statuses[int(self.which[position])]
+
+    @property
+    def ok(self) -> Mask:
+        return np.equal(self.which, 0)
+
+    def having(self, code: Code) -> Mask:
+        return np.array([status.code is code for status in self.statuses])[self.which]
+
+    def then(self, later: Verdicts) -> Verdicts:
+        """Positions that pass here go on to `later`."""
+        shifted = np.where(later.ok, 0, later.which + len(self.statuses) - 1)
+        return Verdicts(np.where(self.ok, shifted, self.which), self.statuses[1:] + later.statuses[1:])
+
+    def only(self, positions: Mask) -> Verdicts:
+        """Everywhere else passes."""
+        return Verdicts(self.which * positions, self.statuses[1:])
+
+    def spread(self, positions: Ints, size: int) -> Verdicts:
+        """These verdicts at `positions` of a larger view, where all others pass."""
+        which = np.zeros(size, np.int64)
+        which[positions] = self.which
+        return Verdicts(which, self.statuses[1:])
+
+    def reworded(self, reword: Callable[[Status], Status]) -> Verdicts:
+        return Verdicts(self.which, map(reword, self.statuses[1:]))
+
+    def histogram(self) -> Counter[str]:
+        counts: Counter[str] = Counter()
+        for status, count in zip(self.statuses, np.bincount(self.which).tolist(), strict=False):
+            counts.update(dict.fromkeys(status.reasons, count))
+        return +counts
+
+
+def fit_error(verdicts: Verdicts, pre_filter_message: str = "", post_filter_message: str = "") -> str:
+    """The text of a FailedScheduling event. Upstream sorts the entries as strings, counts included."""
+    entries = sorted(f"{count} {reason}" for reason, count in verdicts.histogram().items())
+    reasons = pre_filter_message or ", ".join(entries)
+    parts = (f"0/{len(verdicts)} nodes are available:", reasons and f"{reasons}.", post_filter_message)
+    return " ".join(filter(None, parts))
