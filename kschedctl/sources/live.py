@@ -43,7 +43,7 @@ def read_cluster(access: Access, *, events_of: str | None, all_events: bool) -> 
     connection = Connection(access)
     inventory = Inventory(connection.context, connection.namespace, read_at=datetime.now(UTC))
     inventory.server_version = _fetch(connection, _ServerVersion, "/version").git_version
-    scopes = {} if all_events else {Event: events_of or connection.namespace}
+    scopes: dict[type[Object], str] = {} if all_events else {Event: events_of or connection.namespace}
     with ThreadPoolExecutor(PARALLEL_REQUESTS) as pool:
         lists = {kind: pool.submit(_list, connection, kind, scopes.get(kind)) for kind in KINDS.values()}
         for kind, items in lists.items():
