@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from functools import cache
 from typing import Any, TypeVar
 
@@ -47,6 +48,7 @@ _ALL: tuple[type[Object], ...] = (
     Event,
 )
 KINDS = {kind.__name__: kind for kind in _ALL}
+_BY_LOWER_CASE = {name.lower(): name for name in KINDS}
 # In these maps the API server reads a null as an empty value; anywhere else, as an absent field.
 _KEEPS_NULLS = frozenset({"labels", "matchLabels", "nodeSelector", "requests", "limits"})
 
@@ -59,6 +61,12 @@ def find_kind(api_version: str, name: str) -> type[Object] | None:
     group = api_version.rpartition("/")[0]
     own_groups = (kind.group_version.rpartition("/")[0], "events.k8s.io" if kind is Event else "extensions")
     return kind if group in own_groups else None
+
+
+def misspelt_kind(api_version: str, name: str) -> type[Object] | None:
+    """The kind that `name` is but for case, punctuation or full-width letters."""
+    letters = re.sub(r"\W", "", unicodedata.normalize("NFKC", name)).lower()
+    return find_kind(api_version, _BY_LOWER_CASE.get(letters, ""))
 
 
 def plural(kind: type[Object]) -> str:
@@ -78,12 +86,15 @@ def decode_value(wanted: type[T], raw: Raw | bytes) -> T:
     try:
         value: T = decoder.decode(raw)
     except msgspec.ValidationError:
-        # Nulls are rare, so they are looked for only after a first failure.
+        # Nulls and the like of 3.0 are rare, so they are looked for only after a first failure.
         value = decoder.decode(msgspec.json.encode(without_nulls(msgspec.json.decode(raw))))
     return value
 
 
 def without_nulls(value: Any, name: str = "") -> Any:
+    """Also turns 3.0 into 3, as kubectl does on the way to the API server."""
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
     if isinstance(value, list):
         return [without_nulls(item) for item in value]
     if isinstance(value, dict) and name not in _KEEPS_NULLS:

@@ -47,18 +47,17 @@ def decode_custom(wanted: type, written: Any) -> Any:
         return wanted()
     if not isinstance(written, dict):
         raise TypeError(f"expected a map, got {json.dumps(written)[:40]}")
-    entries = tuple(written.items())
     try:
-        return _shared_map(wanted, entries)
+        return _shared_map(wanted, tuple(written), *written.values())
     except TypeError:  # an unhashable value: build it uncached, to name the key
-        return _shared_map.__wrapped__(wanted, entries)
+        return _shared_map.__wrapped__(wanted, tuple(written), *written.values())
 
 
-@lru_cache(maxsize=65536)
-def _shared_map(wanted: type, entries: tuple[tuple[str, Any], ...]) -> Any:
+@lru_cache(maxsize=65536, typed=True)  # or `true` would pass once 1 has been seen
+def _shared_map(wanted: type, keys: tuple[str, ...], *values: Any) -> Any:
     read = _label_value if wanted is Labels else _resource_value
     result = wanted()
-    for key, value in entries:
+    for key, value in zip(keys, values, strict=True):
         try:
             result[key] = read(value)
         except ValueError as error:

@@ -14,6 +14,7 @@ from kschedctl.errors import InputError
 
 # A larger text that starts with a brace is broken JSON, not flow-style YAML.
 _LARGEST_FLOW_YAML = 2**20
+_CHUNK = 2**16
 
 
 class Located(NamedTuple):
@@ -22,7 +23,10 @@ class Located(NamedTuple):
 
 
 def read_documents(data: bytes, origin: str) -> list[Located]:
-    text = _as_utf8(data, origin)
+    return split_documents(as_utf8(data, origin), origin)
+
+
+def split_documents(text: bytes, origin: str) -> list[Located]:
     if not re.match(rb"\s*[{\[]", text):
         return _yaml_documents(text, origin)
     try:
@@ -36,7 +40,7 @@ def read_documents(data: bytes, origin: str) -> list[Located]:
             raise (not_yaml if re.match(rb"\s*\{\{", text) else not_json) from None
 
 
-def _as_utf8(data: bytes, origin: str) -> bytes:
+def as_utf8(data: bytes, origin: str) -> bytes:
     if data.startswith((b"\x1f\x8b", b"PK\x03\x04")):
         raise InputError(f"{origin}: this is a compressed file; unpack it first")
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
@@ -44,7 +48,20 @@ def _as_utf8(data: bytes, origin: str) -> bytes:
             return data.decode("utf-16").encode()
         except UnicodeError as error:
             raise InputError(f"{origin}: not valid UTF-16 text: {error}") from None
+    _check_utf8(data, origin)
     return data.removeprefix(codecs.BOM_UTF8)
+
+
+def _check_utf8(data: bytes, origin: str) -> None:
+    """The JSON decoder does not check the fields that it skips. Chunks spare a large dump a copy."""
+    start = 0
+    while start < len(data):
+        end = start + _CHUNK
+        try:
+            start += codecs.utf_8_decode(data[start:end], "strict", end >= len(data))[1]
+        except UnicodeDecodeError as error:
+            line = data.count(b"\n", 0, start + error.start) + 1
+            raise InputError(f"{origin}, line {line}: not UTF-8 text: save the file as UTF-8") from None
 
 
 def _yaml_documents(text: bytes, origin: str) -> list[Located]:
@@ -58,10 +75,12 @@ def _yaml_documents(text: bytes, origin: str) -> list[Located]:
 
 def _json_documents(text: bytes, origin: str) -> Iterator[Located]:
     """One value, or several in a row as `>>` and `jq` leave them."""
-    start, view = 0, memoryview(text)
+    start, line, view = 0, 1, memoryview(text)
     while True:
         try:
-            yield Located(msgspec.json.decode(view[start:], type=Raw), origin)
+            yield Located(
+                msgspec.json.decode(view[start:], type=Raw), f"{origin}, line {line}" if start else origin
+            )
             return
         except RecursionError:
             raise InputError(f"{origin}: the JSON is nested too deeply") from None
@@ -71,8 +90,9 @@ def _json_documents(text: bytes, origin: str) -> Iterator[Located]:
                 raise InputError(f"{origin}: the JSON ends too early: is the file cut short?") from None
             position = start + int(fault[2])
             if fault[1] != "trailing characters":
-                line = text.count(b"\n", 0, position) + 1
+                line += text.count(b"\n", start, position)
                 raise InputError(f"{origin}, line {line}: not valid JSON: {fault[1]}") from None
         # The reported position is just past the next value's first byte.
-        yield Located(Raw(view[start : position - 1]), origin)
+        yield Located(Raw(view[start : position - 1]), f"{origin}, line {line}")
+        line += text.count(b"\n", start, position - 1)
         start = position - 1

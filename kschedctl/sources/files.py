@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from importlib import resources
 from pathlib import Path
@@ -21,20 +22,16 @@ DEMO_TIME = datetime(2026, 3, 2, 9, 30, tzinfo=UTC)
 
 
 def read_file(path: str) -> list[Located]:
-    if path == STDIN:
-        return read_documents(sys.stdin.buffer.read(), STDIN_NAME)
-    try:
-        return read_documents(Path(path).read_bytes(), path)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    return read_documents(_contents(path), _title(path))
 
 
 def read_objects(paths: Sequence[str], *, recursive: bool, namespace: str = "default") -> Inventory:
-    inventory = Inventory(listed(STDIN_NAME if path == STDIN else path for path in paths), namespace)
+    inventory = Inventory(listed(map(_title, paths)), namespace)
     for path in paths:
-        for file in _files(path, recursive):
-            for raw, origin in read_file(file):
-                inventory.add_document(raw, origin)
+        with _reading(path):
+            files = _files(path, recursive)
+        for file in files:
+            inventory.add_file(_contents(file), _title(file))
     return inventory
 
 
@@ -52,16 +49,35 @@ def read_demo() -> Inventory:
     inventory = Inventory("the demo cluster", read_at=DEMO_TIME)
     folder = resources.files("kschedctl.sources") / "demo"
     for file in sorted(folder.iterdir(), key=lambda file: file.name):
-        for raw, origin in read_documents(file.read_bytes(), f"demo/{file.name}"):
-            inventory.add_document(raw, origin)
+        inventory.add_file(file.read_bytes(), f"demo/{file.name}")
     return inventory
 
 
-def _files(path: str, recursive: bool) -> Iterator[str]:
+def _title(path: str) -> str:
+    return STDIN_NAME if path == STDIN else path
+
+
+@contextmanager
+def _reading(path: str) -> Iterator[None]:
+    if not path:  # an unset shell variable, which Path would take for the current folder
+        raise InputError("a file name is empty")
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot read {_title(path)}: {error.strerror}") from None
+
+
+def _contents(path: str) -> bytes:
+    with _reading(path):
+        if path != STDIN:
+            return Path(path).read_bytes()
+        return sys.stdin.buffer.read() if sys.stdin else b""
+
+
+def _files(path: str, recursive: bool) -> list[str]:
     folder = Path(path)
     if path == STDIN or not folder.is_dir():
-        yield path
-        return
+        return [path]
     found = sorted(
         file
         for file in folder.glob("**/*" if recursive else "*")
@@ -72,4 +88,4 @@ def _files(path: str, recursive: bool) -> Iterator[str]:
     if not found:
         hint = "" if recursive else "; -R looks into its subfolders"
         raise InputError(f"{path}: no {listed(SUFFIXES, last='or')} file in this folder{hint}")
-    yield from map(str, found)
+    return list(map(str, found))

@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
 
 import msgspec
 from msgspec import Raw
 
-from kschedctl.api.kinds import decode_value, describe_fault, find_kind, finish
+from kschedctl.api.kinds import decode_value, describe_fault, find_kind, finish, misspelt_kind
 from kschedctl.api.meta import Object, Value
 from kschedctl.errors import InputError
+from kschedctl.phrases import quoted
+from kschedctl.sources.documents import as_utf8, split_documents
 
 
 class _Identity(Value, frozen=True):
     name: str = ""
+    generate_name: str = ""
     namespace: str = ""
 
 
@@ -24,7 +28,12 @@ class _Header(Value, frozen=True):
     api_version: str = ""
     kind: str = ""
     metadata: _Identity = _Identity()
-    items: Raw = Raw(b"null")
+    # A custom resource may have anything under this name.
+    items: list[Raw] | dict[str, Raw] | str | float | bool | None = None
+
+    @property
+    def is_list(self) -> bool:
+        return self.kind.endswith("List")
 
 
 @dataclass
@@ -40,64 +49,102 @@ class Inventory:
     server_version: str | None = None
     read_at: datetime | None = None
 
+    def add_file(self, data: bytes, origin: str) -> None:
+        text = as_utf8(data, origin)
+        # A large dump is one JSON List. Reading it as one at once saves a pass over every byte.
+        if (header := _as_list(text)) is not None:
+            with _decoding(origin):
+                self._add_list(header, origin)
+        else:
+            for document in split_documents(text, origin):
+                self.add_document(*document)
+
     def add_document(self, raw: Raw, origin: str) -> None:
         """Add an object, a List of any kind, or a bare array of objects."""
-        try:
-            self._add(raw, origin)
-        except RecursionError:
-            raise InputError(f"{origin}: the document is nested too deeply") from None
-        except (UnicodeError, msgspec.DecodeError) as error:
-            raise InputError(f"{origin}: not valid UTF-8 JSON: {error}") from None
+        with _decoding(origin):
+            self._add(raw, origin, origin)
 
     def add_items(self, items: Iterable[Raw], origin: str, implied: type[Object] | None = None) -> None:
         """`implied` is the kind of items that name none, as in the API server's own lists."""
         expected = implied
-        for raw in items:
+        for index, raw in enumerate(items):
             # Items come in runs of one kind. Guessing it saves a pass over every byte.
             obj = _decode_if(expected, raw, implied) if expected else None
             if obj is not None:
                 self.objects.append(finish(obj, raw, origin, self.default_namespace))
             else:
-                expected = self._add(raw, origin, implied)
+                expected = self._add(raw, origin, f"{origin}: items[{index}]", implied)
 
-    def _add(self, raw: Raw, origin: str, implied: type[Object] | None = None) -> type[Object] | None:
+    def _add(
+        self, raw: Raw, origin: str, place: str, implied: type[Object] | None = None
+    ) -> type[Object] | None:
+        """`place` stands for the object in messages until its name is known."""
         opening = bytes(memoryview(raw)[:64]).lstrip()[:1]
         if opening == b"[":
             self.add_items(msgspec.json.decode(raw, type=list[Raw]), origin)
             return None
         if opening != b"{":
             start = bytes(memoryview(raw)[:50]).decode(errors="replace")
-            raise InputError(f"{origin}: expected a Kubernetes object, got {start}")
-        about = origin
+            raise InputError(f"{place}: expected a Kubernetes object, got {start}")
         try:
             header = decode_value(_Header, raw)
-            if header.kind.endswith("List"):
+            if header.is_list:
                 self._add_list(header, origin)
                 return None
-            if not header.kind and implied is None:
-                raise InputError(f"{origin}: this is not a Kubernetes object: it has no kind")
-            kind = find_kind(header.api_version, header.kind) if header.kind else implied
+            kind = _kind_of(header, place, implied)
             if kind is None:
                 self.skipped_kinds[header.kind] += 1
                 return None
-            name = "/".join(filter(None, (header.metadata.namespace, header.metadata.name)))
-            about = f"{origin}: {kind.__name__} {name}".rstrip()
+            meta = header.metadata
+            if not (name := meta.name or meta.generate_name):
+                raise InputError(f"{place}: a {kind.__name__} has no metadata.name")
+            place = f"{origin}: {kind.__name__} {meta.namespace}{meta.namespace and '/'}{name}"
             self.objects.append(finish(decode_value(kind, raw), raw, origin, self.default_namespace))
         except msgspec.ValidationError as error:
-            raise InputError(f"{about}: {describe_fault(error)}") from None
+            raise InputError(f"{place}: {describe_fault(error)}") from None
         return kind
 
     def _add_list(self, header: _Header, origin: str) -> None:
         implied = find_kind(header.api_version, header.kind.removesuffix("List"))
         if header.kind != "List" and implied is None:
+            if header.items != []:
+                self.skipped_kinds[header.kind] += 1
             return
         if implied is not None:
             self.listed_kinds.add(implied)
-        try:
-            items = msgspec.json.decode(header.items, type=list[Raw] | None)
-        except msgspec.ValidationError as error:
-            raise InputError(f"{origin}: {describe_fault(error, 'items')}") from None
-        self.add_items(items or (), origin, implied)
+        if not isinstance(header.items, list | None):
+            raise InputError(f"{origin}: items: expected a list")
+        self.add_items(header.items or (), origin, implied)
+
+
+@contextmanager
+def _decoding(origin: str) -> Iterator[None]:
+    try:
+        yield
+    except RecursionError:
+        raise InputError(f"{origin}: the document is nested too deeply") from None
+    except (UnicodeError, msgspec.DecodeError) as error:
+        raise InputError(f"{origin}: not valid UTF-8 JSON: {error}") from None
+
+
+def _as_list(text: bytes) -> _Header | None:
+    try:
+        header = msgspec.json.decode(text, type=_Header)
+    except (msgspec.DecodeError, RecursionError):
+        return None
+    return header if header.is_list else None
+
+
+def _kind_of(header: _Header, place: str, implied: type[Object] | None) -> type[Object] | None:
+    """None for a kind that has no bearing on scheduling."""
+    if not header.kind:
+        if implied is None:
+            raise InputError(f"{place}: this is not a Kubernetes object: it has no kind")
+        return implied
+    kind = find_kind(header.api_version, header.kind)
+    if kind is None and (meant := misspelt_kind(header.api_version, header.kind)):
+        raise InputError(f"{place}: kind: write {quoted(header.kind)} as {quoted(meant.__name__)}")
+    return kind
 
 
 def _decode_if(kind: type[Object], raw: Raw, implied: type[Object] | None) -> Object | None:
@@ -105,6 +152,8 @@ def _decode_if(kind: type[Object], raw: Raw, implied: type[Object] | None) -> Ob
     try:
         obj = decode_value(kind, raw)
     except msgspec.ValidationError:
+        return None
+    if not obj.metadata.name:
         return None
     if not obj.kind:
         return obj if kind is implied else None

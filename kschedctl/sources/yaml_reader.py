@@ -23,6 +23,15 @@ _OCTAL = re.compile(r"[-+]?0[0-7]+")
 _INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]{0,17}|0[xX][0-9a-fA-F]{1,15}|0[oO][0-7]{1,20}|0[bB][01]{1,62})")
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]{1,64}(\.[0-9]*)?)([eE][-+]?[0-9]{1,2})?")
 
+# The parser's own words seldom name the commonest causes. It notices some a few lines late.
+_CAUSES = (
+    (rb"\{\{", 0, "this is an unrendered template: run it through `helm template` first"),
+    (rb"^ *\t", 0, "indented with a tab: YAML needs spaces"),
+    (rb"^\s*```", 0, "this is a Markdown fence: keep only what is between the fences"),
+    (rb"(^|:|-) *\xc2\xa0", 1, "this line has a no-break space, as web pages leave them: retype its spaces"),
+    (rb"^\s*//", 2, "neither JSON nor YAML has // comments"),
+)
+
 
 def read_yaml(text: bytes, origin: str) -> Iterator[tuple[int, Any]]:
     """Each non-empty document with the line that it starts on."""
@@ -30,17 +39,20 @@ def read_yaml(text: bytes, origin: str) -> Iterator[tuple[int, Any]]:
         yield from _Builder(text, origin).documents()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line if error.problem_mark else 0
-        raise InputError(f"{origin}, line {line + 1}: {_diagnose(text, line) or error.problem}") from None
+        raise InputError(
+            f"{origin}, {_diagnose(text, line) or f'line {line + 1}: {error.problem}'}"
+        ) from None
     except yaml.YAMLError:
         raise InputError(f"{origin}: not a YAML or JSON text") from None
 
 
 def _diagnose(text: bytes, line: int) -> str | None:
-    """The parser's own words seldom name the two commonest causes."""
-    content = b"".join(text.splitlines()[line : line + 1])
-    if b"{{" in content:
-        return "this is an unrendered template: run it through `helm template` first"
-    return "indented with a tab: YAML needs spaces" if re.match(rb" *\t", content) else None
+    lines = text.splitlines()
+    for pattern, lag, cause in _CAUSES:
+        for index in range(max(line - lag, 0), min(line + 1, len(lines))):
+            if re.search(pattern, lines[index]):
+                return f"line {index + 1}: {cause}"
+    return None
 
 
 def _plain_scalar(text: str) -> Any:
@@ -114,7 +126,9 @@ class _Builder:
     def key(self, event: Any, depth: int) -> str:
         key = self.value(event, depth)
         if isinstance(key, dict | list) or key is None:
-            raise self.refusal(event, _diagnose(self.text, _line(event) - 1) or "a key must be a string")
+            if diagnosis := _diagnose(self.text, _line(event) - 1):
+                raise InputError(f"{self.origin}, {diagnosis}")
+            raise self.refusal(event, "a key must be a string")
         return str(key).lower() if isinstance(key, bool) else str(key)
 
     def merge(self, event: Any, value: Any) -> dict[str, Any]:

@@ -1,0 +1,15 @@
+import pytest
+
+from kschedctl.sources.files import read_snapshot
+
+
+@pytest.fixture
+def read(tmp_path, monkeypatch):
+    """Reads a text or bytes as the snapshot `input`."""
+    monkeypatch.chdir(tmp_path)
+
+    def from_file(content):
+        (tmp_path / "input").write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_snapshot(["input"])
+
+    return from_file

@@ -1,0 +1,48 @@
+"""Where kubectl's YAML is not PyYAML's."""
+
+import pytest
+
+from kschedctl.sources.yaml_reader import read_yaml
+
+
+def value_of(text):
+    ((_, document),) = read_yaml(text.encode(), "input")
+    return document
+
+
+@pytest.mark.parametrize(
+    ("written", "value"),
+    [
+        ("yes", True),
+        ("n", False),
+        ("Off", False),
+        ("yEs", "yEs"),
+        ("'yes'", "yes"),
+        ("!!str 1", "1"),
+        ("~", None),
+        ("", None),
+        ("0644", 420),
+        ("0x1F", 31),
+        ("1_000", 1000),
+        ("-0.5", -0.5),
+        ("1e3", 1000.0),
+        ("100m", "100m"),
+        ("1.2.3", "1.2.3"),
+        ("12:30", "12:30"),
+        ("=", "="),
+        ("2026-03-02", "2026-03-02"),
+        ("|\n  1\n", "1\n"),
+    ],
+)
+def test_scalar(written, value):
+    read = value_of(f"key: {written}")["key"]
+    assert (read, type(read)) == (value, type(value))
+
+
+def test_keys_become_strings():
+    assert value_of("{80: a, on: b}") == {"80": "a", "true": "b"}
+
+
+def test_own_keys_win_over_merged_ones_and_earlier_merged_over_later():
+    text = "a: &a {p: 1, q: 1}\nb: &b {q: 2, r: 2}\nc: {p: 3, <<: [*a, *b]}"
+    assert value_of(text)["c"] == {"p": 3, "q": 1, "r": 2}
