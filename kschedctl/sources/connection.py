@@ -20,7 +20,16 @@ from kschedctl.errors import InputError
 from kschedctl.phrases import did_you_mean, quoted
 
 PARALLEL_REQUESTS = 8
-_RETRIES = urllib3.Retry(total=3, backoff_factor=0.2, status_forcelist=(429, 503), raise_on_status=False)
+# Each retry of an unanswered request costs a whole timeout. The one allowed mends a dropped connection.
+_RETRIES = urllib3.Retry(
+    total=3,
+    connect=0,
+    other=0,
+    read=1,
+    backoff_factor=0.2,
+    status_forcelist=(429, 503),
+    raise_on_status=False,
+)
 _OFFLINE_HINT = "To work without a cluster, give --snapshot FILE or --demo."
 
 
@@ -74,7 +83,7 @@ class Connection:
         if response.status != 200:
             try:
                 message = msgspec.json.decode(response.data, type=_Status).message
-            except msgspec.DecodeError:
+            except (msgspec.DecodeError, UnicodeError):
                 message = f"HTTP {response.status} from {self.server}{path}"
             raise RefusedError(response.status, message)
         return bytes(response.data)

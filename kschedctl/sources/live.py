@@ -79,5 +79,5 @@ def _list(connection: Connection, kind: type[Object], namespace: str | None) -> 
 def _fetch(connection: Connection, wanted: type[T], path: str, **query: str | int) -> T:
     try:
         return msgspec.json.decode(connection.get(path, **query), type=wanted)
-    except msgspec.DecodeError:
+    except (msgspec.DecodeError, UnicodeError):
         raise InputError(f"{connection.server}{path} did not answer as a Kubernetes API server") from None

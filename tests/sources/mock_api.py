@@ -1,0 +1,73 @@
+"""Just enough of an API server, on loopback, to list from."""
+
+import gzip
+import json
+import threading
+from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import NamedTuple
+from urllib.parse import parse_qsl, urlsplit
+
+
+class Request(NamedTuple):
+    method: str
+    path: str
+    query: dict
+    headers: dict
+
+
+class MockApi(ThreadingHTTPServer):
+    request_queue_size = 64  # the reader opens several connections at once
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.requests = []
+        # By the last word of a path: its items, and a function that may answer in their place.
+        self.items = {}
+        self.overrides = {}
+
+    def asked_for(self, resource):
+        return [request for request in self.requests if request.path.endswith(f"/{resource}")]
+
+    def answer(self, request):
+        resource = request.path.rpartition("/")[2]
+        if resource in self.overrides and (answer := self.overrides[resource](request)):
+            return answer
+        if resource == "version":
+            return 200, {"gitVersion": "v1.34.3"}
+        items, start = self.items.get(resource, []), int(request.query.get("continue", 0))
+        end = start + int(request.query["limit"])
+        return 200, {"items": items[start:end], "metadata": {"continue": str(end)} if items[end:] else {}}
+
+
+class Handler(BaseHTTPRequestHandler):
+    def respond(self):
+        url = urlsplit(self.path)
+        request = Request(self.command, url.path, dict(parse_qsl(url.query)), dict(self.headers))
+        self.server.requests.append(request)
+        status, body = self.server.answer(request)
+        with suppress(ConnectionError):  # the client may have given up
+            self.send_response(status)
+            self.send_header("Content-Encoding", "gzip")
+            self.end_headers()
+            self.wfile.write(gzip.compress(body if isinstance(body, bytes) else json.dumps(body).encode()))
+
+    def __getattr__(self, name):
+        """Every method is recorded, so that none but GET can go unnoticed."""
+        if name.startswith("do_"):
+            return self.respond
+        raise AttributeError(name)
+
+    def log_message(self, *_):
+        pass
+
+
+@contextmanager
+def serving():
+    with MockApi() as server:
+        threading.Thread(target=server.serve_forever, args=(0.005,)).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()
