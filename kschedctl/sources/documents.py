@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import re
 from collections.abc import Iterator
+from mmap import mmap
 from typing import NamedTuple
 
 import msgspec
@@ -12,6 +13,7 @@ from msgspec import Raw
 
 from kschedctl.errors import InputError
 
+Contents = bytes | mmap
 # A larger text that starts with a brace is broken JSON, not flow-style YAML.
 _LARGEST_FLOW_YAML = 2**20
 _CHUNK = 2**16
@@ -22,11 +24,12 @@ class Located(NamedTuple):
     origin: str
 
 
-def read_documents(data: bytes, origin: str) -> list[Located]:
+def read_documents(data: Contents, origin: str) -> list[Located]:
     return split_documents(as_utf8(data, origin), origin)
 
 
-def split_documents(text: bytes, origin: str) -> list[Located]:
+def split_documents(utf8: Contents, origin: str) -> list[Located]:
+    text = bytes(utf8)
     if not re.match(rb"\s*[{\[]", text):
         return _yaml_documents(text, origin)
     try:
@@ -40,19 +43,20 @@ def split_documents(text: bytes, origin: str) -> list[Located]:
             raise (not_yaml if re.match(rb"\s*\{\{", text) else not_json) from None
 
 
-def as_utf8(data: bytes, origin: str) -> bytes:
-    if data.startswith((b"\x1f\x8b", b"PK\x03\x04")):
+def as_utf8(data: Contents, origin: str) -> Contents:
+    opening = data[:4]
+    if opening.startswith((b"\x1f\x8b", b"PK\x03\x04")):
         raise InputError(f"{origin}: this is a compressed file; unpack it first")
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+    if opening.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         try:
-            return data.decode("utf-16").encode()
+            return str(data, "utf-16").encode()
         except UnicodeError as error:
             raise InputError(f"{origin}: not valid UTF-16 text: {error}") from None
     _check_utf8(data, origin)
-    return data.removeprefix(codecs.BOM_UTF8)
+    return data[len(codecs.BOM_UTF8) :] if opening.startswith(codecs.BOM_UTF8) else data
 
 
-def _check_utf8(data: bytes, origin: str) -> None:
+def _check_utf8(data: Contents, origin: str) -> None:
     """The JSON decoder does not check the fields that it skips. Chunks spare a large dump a copy."""
     start = 0
     while start < len(data):
@@ -60,7 +64,7 @@ def _check_utf8(data: bytes, origin: str) -> None:
         try:
             start += codecs.utf_8_decode(data[start:end], "strict", end >= len(data))[1]
         except UnicodeDecodeError as error:
-            line = data.count(b"\n", 0, start + error.start) + 1
+            line = data[: start + error.start].count(b"\n") + 1
             raise InputError(f"{origin}, line {line}: not UTF-8 text: save the file as UTF-8") from None
 
 

@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
+import mmap
+import os
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from importlib import resources
 from pathlib import Path
 
 from kschedctl.errors import InputError
 from kschedctl.phrases import listed
-from kschedctl.sources.documents import Located, read_documents
+from kschedctl.sources.documents import Contents, Located, read_documents
 from kschedctl.sources.inventory import Inventory
 
 STDIN = "-"
 STDIN_NAME = "standard input"
 SUFFIXES = (".json", ".yaml", ".yml")
+# A mapped file must not be rewritten while we run, so only files that take long to copy are mapped.
+MAPPED_FROM = 64 * 2**20
 # The demo's clock stands still, so that its events keep their age.
 DEMO_TIME = datetime(2026, 3, 2, 9, 30, tzinfo=UTC)
 
@@ -67,11 +71,15 @@ def _reading(path: str) -> Iterator[None]:
         raise InputError(f"cannot read {_title(path)}: {error.strerror}") from None
 
 
-def _contents(path: str) -> bytes:
+def _contents(path: str) -> Contents:
     with _reading(path):
-        if path != STDIN:
-            return Path(path).read_bytes()
-        return sys.stdin.buffer.read() if sys.stdin else b""
+        if path == STDIN:
+            return sys.stdin.buffer.read() if sys.stdin else b""
+        with Path(path).open("rb") as file:
+            if os.fstat(file.fileno()).st_size >= MAPPED_FROM:
+                with suppress(OSError):  # not every file system can
+                    return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            return file.read()
 
 
 def _files(path: str, recursive: bool) -> list[str]:

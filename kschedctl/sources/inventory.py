@@ -15,7 +15,7 @@ from kschedctl.api.kinds import decode_value, describe_fault, find_kind, finish,
 from kschedctl.api.meta import Object, Value
 from kschedctl.errors import InputError
 from kschedctl.phrases import quoted
-from kschedctl.sources.documents import as_utf8, split_documents
+from kschedctl.sources.documents import Contents, as_utf8, split_documents
 
 
 class _Identity(Value, frozen=True):
@@ -49,7 +49,7 @@ class Inventory:
     server_version: str | None = None
     read_at: datetime | None = None
 
-    def add_file(self, data: bytes, origin: str) -> None:
+    def add_file(self, data: Contents, origin: str) -> None:
         text = as_utf8(data, origin)
         # A large dump is one JSON List. Reading it as one at once saves a pass over every byte.
         if (header := _as_list(text)) is not None:
@@ -127,7 +127,7 @@ def _decoding(origin: str) -> Iterator[None]:
         raise InputError(f"{origin}: not valid UTF-8 JSON: {error}") from None
 
 
-def _as_list(text: bytes) -> _Header | None:
+def _as_list(text: Contents) -> _Header | None:
     try:
         header = msgspec.json.decode(text, type=_Header)
     except (msgspec.DecodeError, RecursionError):

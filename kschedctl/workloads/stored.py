@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+from functools import cache
+
+from msgspec.structs import replace
+
 from kschedctl.api.meta import Object
-from kschedctl.api.pod import Pod
+from kschedctl.api.pod import Pod, PodSpec
 from kschedctl.api.policy import PriorityClass
 from kschedctl.api.versions import Behaviours
 from kschedctl.workloads import priority
@@ -15,8 +19,15 @@ def as_stored(objects: list[Object], behaviours: Behaviours) -> list[Object]:
     """Nothing is refused. Pods from a real dump, which all have a uid and a priority, are not touched."""
     classes = priority.by_name(obj for obj in objects if type(obj) is PriorityClass)
 
+    @cache
+    def defaulted(spec: PodSpec) -> PodSpec:
+        return priority.with_priority_if_absent(with_defaults(Pod(spec=spec), behaviours), classes).spec
+
     def completed(pod: Pod) -> Pod:
-        pod = priority.with_priority_if_absent(with_defaults(pod, behaviours), classes)
+        # Replicas differ only in node and volumes, which get no defaults, so they share the work.
+        own = pod.spec
+        shared = defaulted(replace(own, node_name="", volumes=()))
+        pod = replace(pod, spec=replace(shared, node_name=own.node_name, volumes=own.volumes))
         return pod if pod.metadata.uid else with_label_keys_merged(pod, behaviours, again=True)
 
     return [

@@ -75,3 +75,8 @@ def test_other_kinds_and_pods_from_a_real_dump_are_not_touched():
 def test_a_completed_pod_still_has_its_document_as_written():
     written = pod(containers=LIMITED)
     assert stored(written)[0].document() == written.document()
+
+
+def test_replicas_keep_their_own_node_and_volumes():
+    replicas = stored(*(pod(containers=LIMITED, nodeName=name, volumes=[{"name": name}]) for name in "ab"))
+    assert [(web.spec.node_name, web.spec.volumes[0].name) for web in replicas] == [("a", "a"), ("b", "b")]
