@@ -43,3 +43,13 @@ def did_you_mean(wanted: str, known: Iterable[str]) -> str:
     """A clause to append to a message, or nothing."""
     guess = near_miss(wanted, known)
     return f"; did you mean {quoted(guess)}?" if guess else ""
+
+
+def aggregated(messages: Iterable[str]) -> str:
+    """As Kubernetes joins several errors into one."""
+    distinct = list(dict.fromkeys(messages))
+    return distinct[0] if len(distinct) == 1 else f"[{', '.join(distinct)}]"
+
+
+def capitalized(text: str) -> str:
+    return text[:1].upper() + text[1:]

@@ -99,20 +99,20 @@ def _order(path: Path) -> tuple[str, ...]:
 def _write(document: Document, edit: Edit) -> Document:
     path, value = edit.path, edit.value
     if edit.action == "append":
-        if _holds(document, path):
+        if holds(document, path):
             value_at(document, path).append(copy.deepcopy(value))
             return {"op": "add", "path": pointer(path) + "/-", "value": value}
         value = [value]
-    while not _holds(document, path[:-1]):
+    while not holds(document, path[:-1]):
         if isinstance(path[-1], int):
             raise LookupError(dotted(edit.path))
         path, value = path[:-1], {path[-1]: value}
-    operation = "replace" if _holds(document, path) else "add"
+    operation = "replace" if holds(document, path) else "add"
     value_at(document, path[:-1])[path[-1]] = copy.deepcopy(value)
     return {"op": operation, "path": pointer(path), "value": value}
 
 
-def _holds(document: Document, path: Path) -> bool:
+def holds(document: Document, path: Path) -> bool:
     try:
         return value_at(document, path) is not None
     except LookupError:

@@ -9,6 +9,7 @@ from msgspec import Meta
 
 from kschedctl.api.maps import NO_RESOURCES, ResourceList
 from kschedctl.api.meta import Object, Value
+from kschedctl.phrases import near_miss
 
 HOSTNAME = "kubernetes.io/hostname"
 ZONE = "topology.kubernetes.io/zone"
@@ -16,6 +17,22 @@ REGION = "topology.kubernetes.io/region"
 BETA_ZONE = "failure-domain.beta.kubernetes.io/zone"
 BETA_REGION = "failure-domain.beta.kubernetes.io/region"
 ROLE_PREFIX = "node-role.kubernetes.io/"
+_MANAGED_DOMAINS = ("kubernetes.io", "k8s.io", "amazonaws.com", "k8s.aws", "azure.com", "google.com", "gke.io", "karpenter.sh", "nvidia.com")
+
+
+def is_managed_label(key: str) -> bool:
+    """Whether the kubelet, a cloud or an operator sets the label, so that nobody should by hand."""
+    return key.rpartition("/")[0].endswith(_MANAGED_DOMAINS) and not key.startswith(ROLE_PREFIX)
+
+
+def similar_key(key: str, known: Iterable[str]) -> str | None:
+    """The label key that was probably meant: the same name under another prefix, or a near spelling."""
+    prefix, _, name = key.rpartition("/")
+    names = {other: other.rpartition("/")[2] for other in sorted(known, reverse=True) if other != key}
+    namesake = next((other for other in names if names[other].casefold() == name.casefold()), None)
+    # A long shared prefix would make any two keys look alike.
+    siblings = {names[other]: other for other in names if other.rpartition("/")[0] == prefix}
+    return namesake or siblings.get(near_miss(name, siblings) or "")
 
 
 class Taint(Value, frozen=True):

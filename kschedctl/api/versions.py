@@ -45,7 +45,7 @@ class Behaviours:
     image_locality_counts_image_volumes: bool
     pod_affinity_label_keys: bool
     api_merges_spread_label_keys: bool
-    spread_counts_per_constraint: bool
+    victims_sorted_after_reprieve: bool
     attach_limits_count_attachments: bool
     volume_attributes_classes: bool
     balanced_allocation_skips_best_effort: bool
@@ -81,7 +81,7 @@ def behaviours_of(version: Version) -> Behaviours:
         image_locality_counts_image_volumes=since(36),
         pod_affinity_label_keys=since(31),
         api_merges_spread_label_keys=since(34),
-        spread_counts_per_constraint=since(33),
+        victims_sorted_after_reprieve=since(32),
         attach_limits_count_attachments=since(32),
         volume_attributes_classes=since(34),
         balanced_allocation_skips_best_effort=since(33),

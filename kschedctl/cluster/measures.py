@@ -11,6 +11,7 @@ from kschedctl.api.node import Node
 from kschedctl.api.pod import Pod
 from kschedctl.api.quantity import in_scheduler_units
 from kschedctl.api.requests import Accounting, Sizing, pod_requests, sizing
+from kschedctl.api.selectors import LabelSelector
 from kschedctl.cluster.cluster import NOWHERE, Cluster
 from kschedctl.cluster.table import Mask, Measure
 
@@ -60,6 +61,22 @@ class Identity(NamedTuple):
 def identity(pod: Pod) -> Identity:
     meta = pod.metadata
     return Identity(meta.namespace, meta.labels, meta.deletion_timestamp is not None)
+
+
+class Selected(Measure[Pod, Identity], frozen=True):
+    """1 for a pod that the selector matches. No `namespaces` means all of them."""
+
+    selector: LabelSelector | None
+    namespaces: frozenset[str] | None
+    terminating_too: bool = True
+
+    trait = staticmethod(identity)
+
+    def weigh(self, value: Identity) -> int:
+        if self.selector is None or (value.terminating and not self.terminating_too):
+            return 0
+        in_scope = self.namespaces is None or value.namespace in self.namespaces
+        return int(in_scope and self.selector.matches(value.labels))
 
 
 def pods_counted(cluster: Cluster, measure: Measure[Pod, Any], nodes: Mask | int | None = None) -> list[Pod]:

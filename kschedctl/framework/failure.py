@@ -6,7 +6,7 @@ import enum
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,7 @@ from kschedctl.cluster.table import Ints, Mask, Measure
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.remedy import Remedy
+from kschedctl.framework.status import Status, unresolvable
 
 Floats = NDArray[np.float64]
 
@@ -40,11 +41,18 @@ class Failure(ABC):
     They are asked for only on a view of all nodes, where a position is a node's row.
     """
 
-    obstacle: ClassVar[Obstacle] = Obstacle.EXCLUDED
-
     cycle: Cycle
     view: View
     where: Mask
+
+    @property
+    def status(self) -> Status:
+        """What upstream reports."""
+        return unresolvable(self.problem())
+
+    @property
+    def obstacle(self) -> Obstacle:
+        return Obstacle.EXCLUDED
 
     @abstractmethod
     def problem(self) -> str:

@@ -63,12 +63,14 @@ class PreFilterPlugin(Plugin, ABC):
 
 class FilterPlugin(Plugin, ABC):
     @abstractmethod
-    def filter(self, cycle: Cycle, view: View) -> Verdicts:
-        """The view's removed and added pods take the place of upstream's RemovePod and AddPod."""
-
     def failures(self, cycle: Cycle, view: View) -> Iterable[Failure]:
-        """The evidence behind this plugin's rejections, those of its PreFilter included."""
-        return ()
+        """Each rule and where it fails, in upstream's order. A PreFilter's rejection is one too.
+
+        The view's removed and added pods take the place of upstream's RemovePod and AddPod.
+        """
+
+    def filter(self, cycle: Cycle, view: View) -> Verdicts:
+        return Verdicts.first_of(len(view), ((f.where, f.status) for f in self.failures(cycle, view)))
 
 
 class Victim(NamedTuple):

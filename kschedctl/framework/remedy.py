@@ -6,7 +6,7 @@ import enum
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from kschedctl.api.changes import Change, Delete
+from kschedctl.api.changes import Change, Delete, merged
 from kschedctl.api.pod import Pod
 from kschedctl.phrases import listed
 
@@ -34,6 +34,16 @@ class Remedy:
     risk: str = ""
     # From 0 to 1: orders remedies of one cost.
     size: float = 0.5
+
+
+def together(remedies: Sequence[Remedy]) -> Remedy:
+    return Remedy(
+        listed(dict.fromkeys(remedy.summary for remedy in remedies), limit=len(remedies)),
+        max(remedy.cost for remedy in remedies),
+        tuple(merged(change for remedy in remedies for change in remedy.changes)),
+        "; ".join(dict.fromkeys(remedy.risk for remedy in remedies if remedy.risk)),
+        sum(remedy.size for remedy in remedies),
+    )
 
 
 def is_movable(pod: Pod) -> bool:

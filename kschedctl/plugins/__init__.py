@@ -1,0 +1,1 @@
+"""kube-scheduler's in-tree plugins. Each owns its rule, its evidence and its remedies."""

@@ -1,0 +1,250 @@
+"""Which requirement a node does not meet, what it has instead, and how either could change."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from msgspec.structs import replace
+
+from kschedctl.api.affinity import PREFERRED, REQUIRED
+from kschedctl.api.changes import Edit, Patch, Path, as_written
+from kschedctl.api.node import is_managed_label, similar_key
+from kschedctl.api.selectors import (
+    NodeSelector,
+    NodeSelectorTerm,
+    PreferredSchedulingTerm,
+    Requirement,
+    equalities,
+)
+from kschedctl.cluster.table import Ints
+from kschedctl.cluster.topology import label_column, label_keys, matching, matching_term, meeting, name_column
+from kschedctl.cluster.view import View
+from kschedctl.framework.cycle import Cycle
+from kschedctl.framework.failure import Failure, Floats
+from kschedctl.framework.remedy import MAX_CHANGES, Cost, Remedy, together
+from kschedctl.framework.status import unresolvable
+from kschedctl.phrases import counted, listed, near_miss
+
+_RULES: Path = ("spec", "affinity", "nodeAffinity")
+_TERMS: Path = (*_RULES, REQUIRED, "nodeSelectorTerms")
+
+
+def own_failures(cycle: Cycle, view: View) -> Iterator[Failure]:
+    cluster, spec = cycle.cluster, cycle.pod.spec
+    for requirement in equalities(spec.node_selector):
+        where = ~meeting(cluster, (requirement,))[view.nodes]
+        yield UnmetSelector(cycle, view, where, requirement, ("spec", "nodeSelector", requirement.key))
+    if (required := spec.affinity.node_affinity.required) is None:
+        return
+    terms = required.node_selector_terms
+    if len(terms) == 1 and not terms[0].is_empty:
+        yield from _term_failures(cycle, view, terms[0], 0)
+    else:
+        yield NoTermMatches(cycle, view, ~matching(cluster, required)[view.nodes], required)
+
+
+def _term_failures(cycle: Cycle, view: View, term: NodeSelectorTerm, index: int) -> Iterator[Unmet]:
+    for i, requirement in enumerate(term.match_expressions):
+        where = ~matching_term(cycle.cluster, NodeSelectorTerm((requirement,)))[view.nodes]
+        yield UnmetExpression(cycle, view, where, requirement, (*_TERMS, index, "matchExpressions", i), term)
+    for i, requirement in enumerate(term.match_fields):
+        where = ~matching_term(cycle.cluster, NodeSelectorTerm((), (requirement,)))[view.nodes]
+        yield UnmetField(cycle, view, where, requirement, (*_TERMS, index, "matchFields", i))
+
+
+class Mismatch(Failure):
+    status = unresolvable("node(s) didn't match Pod's node affinity/selector")
+
+    def softened(self) -> Iterator[Remedy]:
+        required = self.cycle.pod.spec.affinity.node_affinity.required
+        if required is None or self.cycle.pod.is_daemon:  # its controller would pin it again
+            return
+        terms = [
+            term
+            for term in required.node_selector_terms
+            if not term.is_empty and not any(r.parse_errors("") for r in term.match_expressions)
+        ]
+        edits = [Edit("remove", (*_RULES, REQUIRED))]
+        if terms:
+            preferred = [*self.cycle.pod.spec.affinity.node_affinity.preferred]
+            preferred += [PreferredSchedulingTerm(100, term) for term in terms]
+            edits.append(Edit("set", (*_RULES, PREFERRED), [as_written(term) for term in preferred]))
+        summary = "make the node affinity preferred instead of required" if terms else "drop the node affinity"
+        cost = Cost.SOFTENED_RULE if terms else Cost.DROPPED_RULE
+        yield Remedy(summary, cost, self.editing(*edits), "the pod may land on any node")
+
+
+@dataclass(eq=False)
+class Unmet(Mismatch):
+    requirement: Requirement
+    path: Path
+
+    def field(self) -> Path:
+        return self.path
+
+
+class UnmetLabel(Unmet):
+    def problem(self) -> str:
+        return f"needs label {self.requirement}" if self.requirement.operator == "In" else f"needs {self.requirement}"
+
+    def found(self, nodes: Ints) -> str:
+        key = self.requirement.key
+        values = label_column(self.cycle.cluster, key).distinct(nodes)
+        if not (present := sorted(value or '""' for value in values if value is not None)):
+            return f"has {self.correction}" if self.correction and not self.gaps()[nodes].any() else "has no such label"
+        return f"has {listed(present + ['none'] * (None in values), last='or')}"
+
+    def gaps(self) -> Floats:
+        if self.correction is None:
+            return np.ones(len(self.view))
+        return 1.0 - meeting(self.cycle.cluster, (self.correction,))
+
+    def notes(self, nodes: Ints) -> Iterator[str]:
+        cluster, requirement = self.cycle.cluster, self.requirement
+        if requirement.parse_errors(""):
+            yield f"{requirement} can never match: the scheduler cannot read its value."
+        elif self.correction is not None:
+            count = counted(int(meeting(cluster, (self.correction,)).sum()), "node has", "nodes have")
+            yield f"No node has {requirement}, but {count} {self.correction}: is it a typo?"
+        elif not meeting(cluster, (requirement,)).any():
+            yield f"No node in the cluster has {requirement}."
+
+    @cached_property
+    def correction(self) -> Requirement | None:
+        """What the author probably meant, if no node has what they wrote."""
+        cluster, wanted = self.cycle.cluster, self.requirement
+        if wanted.operator not in ("In", "Exists") or meeting(cluster, (wanted,)).any():
+            return None
+        if known := [value for value in label_column(cluster, wanted.key).distinct() if value is not None]:
+            guess = replace(wanted, values=tuple(near_miss(value, known) or value for value in wanted.values))
+        else:
+            guess = replace(wanted, key=similar_key(wanted.key, label_keys(cluster)) or wanted.key)
+        return guess if meeting(cluster, (guess,)).any() else None
+
+    def remedies(self, node: int) -> Iterator[Remedy]:
+        wanted, target = self.requirement, self.node(node)
+        value = target.labels.get(wanted.key)
+        if self.correction is not None and not self.gaps()[node]:
+            changes = self.editing(*self.rewritten(self.correction))
+            yield Remedy(f"correct {wanted} to {self.correction}", Cost.CORRECTION, changes)
+            return
+        if value is not None and (widened := self.widened(value)) is not None:
+            risk = f"the pod may depend on {wanted}"
+            yield Remedy(f"change {wanted} to {widened}", Cost.LARGE_EDIT, self.editing(*self.rewritten(widened)), risk)
+        if value is None and wanted.operator in ("In", "Exists") and not is_managed_label(wanted.key):
+            value = wanted.values[0] if wanted.values else "true"
+            patch = Patch(target, (Edit("set", ("metadata", "labels", wanted.key), value),))
+            risk = "do it only if the label is true of the node"
+            yield Remedy(f"label {target.name} with {wanted.key}={value}", Cost.CLUSTER_CHANGE, (patch,), risk)
+        yield from self.dropped()
+
+    @abstractmethod
+    def widened(self, value: str) -> Requirement | None:
+        """The nearest requirement that admits this value."""
+
+    @abstractmethod
+    def rewritten(self, requirement: Requirement) -> Iterator[Edit]: ...
+
+    def dropped(self) -> Iterator[Remedy]:
+        changes = self.editing(Edit("remove", self.path))
+        yield Remedy(f"drop the need for {self.requirement}", Cost.DROPPED_RULE, changes, "the pod may depend on it")
+
+
+class UnmetSelector(UnmetLabel):
+    def widened(self, value: str) -> Requirement:
+        return replace(self.requirement, values=(value,))
+
+    def rewritten(self, requirement: Requirement) -> Iterator[Edit]:
+        yield Edit("set", (*self.path[:-1], requirement.key), requirement.values[0])
+        if requirement.key != self.requirement.key:
+            yield Edit("remove", self.path)
+
+
+@dataclass(eq=False)
+class UnmetExpression(UnmetLabel):
+    term: NodeSelectorTerm
+
+    def widened(self, value: str) -> Requirement | None:
+        wanted = self.requirement
+        if wanted.operator == "In":
+            return replace(wanted, values=(*wanted.values, value))
+        others = tuple(other for other in wanted.values if other != value)
+        return replace(wanted, values=others) if wanted.operator == "NotIn" and others else None
+
+    def rewritten(self, requirement: Requirement) -> Iterator[Edit]:
+        yield Edit("set", self.path, as_written(requirement))
+
+    def dropped(self) -> Iterator[Remedy]:
+        yield from self.softened()
+        if len(self.term.match_expressions) + len(self.term.match_fields) > 1:  # an empty term matches nothing
+            yield from super().dropped()
+
+
+class UnmetField(Unmet):
+    def problem(self) -> str:
+        names = listed(self.requirement.values, last="or")
+        return f"the pod is {'pinned to' if self.requirement.operator == 'In' else 'barred from'} {names}"
+
+    def notes(self, nodes: Ints) -> Iterator[str]:
+        wanted = self.requirement
+        if wanted.operator == "In" and not name_column(self.cycle.cluster).among(wanted.values).any():
+            yield f"There is no node {listed(wanted.values, last='or')}."
+
+    def remedies(self, node: int) -> Iterator[Remedy]:
+        return self.softened()
+
+
+@dataclass(eq=False)
+class NoTermMatches(Mismatch):
+    selector: NodeSelector
+
+    def problem(self) -> str:
+        return f"needs {self.selector}"
+
+    def field(self) -> Path:
+        return _TERMS
+
+    def found(self, nodes: Ints) -> str:
+        unmet = (failure for term in self._unmet(int(nodes[0])) for failure in term[:1])
+        lacking = listed(dict.fromkeys(str(failure.requirement) for failure in unmet))
+        return f"{self.node(int(nodes[0])).name} fails {lacking}" if lacking else ""
+
+    def notes(self, nodes: Ints) -> Iterator[str]:
+        for failures in self._terms:
+            for failure in failures:
+                yield from failure.notes(nodes)
+
+    def remedies(self, node: int) -> Iterator[Remedy]:
+        for unmet in self._unmet(node):
+            best = [min(failure.remedies(node), key=lambda r: r.cost, default=None) for failure in unmet]
+            if 0 < len(best) <= MAX_CHANGES and None not in best:
+                yield together([remedy for remedy in best if remedy])
+        yield from self.softened()
+
+    @cached_property
+    def _terms(self) -> list[list[Unmet]]:
+        terms = self.selector.node_selector_terms
+        return [list(_term_failures(self.cycle, self.view, term, i)) for i, term in enumerate(terms)]
+
+    def _unmet(self, node: int) -> list[list[Unmet]]:
+        return [[failure for failure in failures if failure.where[node]] for failures in self._terms]
+
+
+@dataclass(eq=False)
+class SchedulerEnforced(Failure):
+    selector: NodeSelector
+
+    status = unresolvable("node(s) didn't match scheduler-enforced node affinity")
+
+    def problem(self) -> str:
+        return f"the profile {self.cycle.profile.name} allows only {self.selector}"
+
+    def field(self) -> Path:
+        return ("spec", "schedulerName")
+
+    def advice(self) -> str:
+        return "Check addedAffinity in the scheduler's config."

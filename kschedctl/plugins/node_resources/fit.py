@@ -1,0 +1,78 @@
+"""NodeResourcesFit: a node must have what the pod requests, and is scored by how full it would be."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from kschedctl.api.requests import STANDARD_RESOURCES, Accounting, is_extended, is_scalar, pod_requests, sizing
+from kschedctl.api.syntax import label_key_faults
+from kschedctl.cluster.measures import Allocatable, Requested
+from kschedctl.cluster.table import Ints, ints
+from kschedctl.cluster.view import View
+from kschedctl.framework.cycle import Cycle, StateKey
+from kschedctl.framework.interface import Args, FilterPlugin, PreFilterPlugin, PreScorePlugin, ScorePlugin
+from kschedctl.framework.status import SUCCESS, Status, Verdicts
+from kschedctl.phrases import quoted
+from kschedctl.plugins.node_resources.shortage import Crowded, Demand, Shortage, TooSmall
+from kschedctl.plugins.node_resources.strategies import ScoringStrategy
+from kschedctl.plugins.node_resources.usage import Usage, describe, usages
+
+_NEEDS = StateKey[dict[str, int]]('error reading "PreFilterNodeResourcesFit" from cycleState: not found')
+
+
+class NodeResourcesFitArgs(Args, frozen=True):
+    ignored_resources: tuple[str, ...] = ()
+    ignored_resource_groups: tuple[str, ...] = ()
+    scoring_strategy: ScoringStrategy = ScoringStrategy("LeastAllocated")
+
+    def faults(self) -> Iterator[str]:
+        for name in self.ignored_resources:
+            if label_key_faults(name):
+                yield f"ignoredResources: {quoted(name)} is not a resource name"
+        for name in self.ignored_resource_groups:
+            if "/" in name or label_key_faults(name):
+                yield f"ignoredResourceGroups: {quoted(name)} is not a group: write the part before the /"
+        yield from (f"scoringStrategy.{fault}" for fault in self.scoring_strategy.faults())
+
+    def ignores(self, resource: str) -> bool:
+        listed = resource in self.ignored_resources or resource.split("/")[0] in self.ignored_resource_groups
+        return listed and is_extended(resource)
+
+
+class NodeResourcesFit(PreFilterPlugin, FilterPlugin, PreScorePlugin, ScorePlugin):
+    args_type = NodeResourcesFitArgs
+    args: NodeResourcesFitArgs
+
+    def pre_filter(self, cycle: Cycle) -> Status:
+        requests = pod_requests(sizing(cycle.pod), Accounting(pod_level=cycle.behaviours.pod_level_resources))
+        scalars = sorted(name for name in requests if is_scalar(name) and not self.args.ignores(name))
+        needs = {name: requests[name] for name in (*STANDARD_RESOURCES, *scalars) if requests.get(name, 0) > 0}
+        cycle.write(_NEEDS, {"pods": 1, **needs})
+        return SUCCESS
+
+    def filter(self, cycle: Cycle, view: View) -> Verdicts:
+        return Verdicts.all_of(len(view), ((f.where, f.status) for f in self.failures(cycle, view)))
+
+    def failures(self, cycle: Cycle, view: View) -> Iterator[Shortage]:
+        demands = []
+        for resource, need in cycle.read(_NEEDS).items():
+            allocatable = cycle.cluster.nodes.weights(Allocatable(resource), view.nodes)
+            measure = Requested(resource, cycle.behaviours.accounting)
+            demands.append(Demand(measure, need, allocatable, allocatable - view.total(measure)))
+        for demand in demands:
+            oversized = demand.need > demand.allocatable
+            yield Crowded(cycle, view, (demand.need > demand.free) & ~oversized, demand, demands)
+            yield TooSmall(cycle, view, oversized, demand)
+
+    def pre_score(self, cycle: Cycle, nodes: Ints) -> Status:
+        return SUCCESS
+
+    def score(self, cycle: Cycle, nodes: Ints) -> Ints:
+        return self.args.scoring_strategy.score(self._usages(cycle, nodes), len(nodes))
+
+    def explain_score(self, cycle: Cycle, node: int) -> str:
+        return f"{self.args.scoring_strategy.type} of {describe(self._usages(cycle, ints([node])))}"
+
+    def _usages(self, cycle: Cycle, nodes: Ints) -> list[Usage]:
+        # Upstream scores the incoming pod by its containers alone, whatever it requests at pod level.
+        return usages(cycle, nodes, self.args.scoring_strategy.scored, Accounting(non_zero=True))

@@ -1,0 +1,92 @@
+"""The least edit that brings a pod's request down to what a node has free."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Iterator
+
+from kschedctl.api.changes import Edit, Patch, Path, holds
+from kschedctl.api.pod import Pod
+from kschedctl.api.quantity import (
+    BINARY,
+    Notation,
+    Quantity,
+    in_scheduler_units,
+    is_bytes,
+    parse_quantity,
+    resource_title,
+)
+from kschedctl.api.requests import aggregate, is_hugepages, is_scalar, may_overcommit, sizing
+from kschedctl.framework.remedy import Cost, Remedy
+from kschedctl.phrases import listed, quoted
+from kschedctl.plugins.node_resources.origins import shares
+
+_RISKS = {
+    "cpu": "it gets less CPU when the node is busy",
+    "memory": "it is evicted sooner if it uses more than that",
+    "ephemeral-storage": "it is evicted sooner if it uses more than that",
+}
+
+
+def lowered(pod: Pod, resource: str, need: int, free: int) -> Iterator[Remedy]:
+    room = free - in_scheduler_units(resource, pod.spec.overhead.get(resource, 0))
+    step = _step(resource)
+    cap = _highest_cap(pod, resource, room, step)
+    targets = {quoted(s.container.name): (s.path, cap) for s in shares(pod, resource) if s.amount > cap}
+    if in_scheduler_units(resource, pod.spec.resources.requests.get(resource, 0)) > max(room, 0):
+        targets = {"the pod": (("spec", "resources"), room // step * step), **targets}
+    if not targets:
+        return
+    if all(amount > 0 for _, amount in targets.values()):
+        sides = ("requests",) if may_overcommit(resource) else ("requests", "limits")
+        edits = [
+            Edit("set", path, _written(resource, amount))
+            for resources, amount in targets.values()
+            for path in _paths(pod, resources, resource, sides) or [(*resources, "requests", resource)]
+        ]
+        by_amount = {amount: listed(n for n, t in targets.items() if t[1] == amount) for _, amount in targets.values()}
+        lowerings = listed(f"of {names} to {_written(resource, amount)}" for amount, names in by_amount.items())
+        cut = 1 - free / need
+        yield Remedy(
+            f"lower the {resource_title(resource)} request {lowerings}",
+            Cost.SMALL_EDIT if cut <= 0.5 else Cost.LARGE_EDIT,
+            (Patch(pod, tuple(edits)),),
+            _RISKS.get(resource, "the program must work with less"),
+            cut,
+        )
+    elif is_scalar(resource):
+        holders = [("spec", "resources"), *(share.path for share in shares(pod, resource))]
+        paths = [path for resources in holders for path in _paths(pod, resources, resource, ("requests", "limits"))]
+        patch = Patch(pod, tuple(Edit("remove", path) for path in paths))
+        yield Remedy(f"do without {resource}", Cost.DROPPED_RULE, (patch,), "the program probably needs it", 0.9)
+
+
+def _highest_cap(pod: Pod, resource: str, room: int, step: int) -> int:
+    """Cutting only the containers above one level takes the least from each."""
+
+    def total(steps: int) -> int:
+        limit = steps * step * (1 if resource == "cpu" else 1000)
+        capped = aggregate(sizing(pod), lambda c, _: {resource: min(c.resources.requests.get(resource, 0), limit)})
+        return in_scheduler_units(resource, capped.get(resource, 0))
+
+    return max(bisect_right(range(max(room, 0) // step + 1), room, key=total) - 1, 0) * step
+
+
+def _step(resource: str) -> int:
+    if is_hugepages(resource):
+        try:
+            return max(parse_quantity(resource.removeprefix("hugepages-")) // 1000, 1)
+        except ValueError:
+            return 1
+    return BINARY["Mi"] if is_bytes(resource) else 1
+
+
+def _paths(pod: Pod, resources: Path, resource: str, sides: tuple[str, ...]) -> list[Path]:
+    written = pod.document()
+    return [(*resources, side, resource) for side in sides if holds(written, (*resources, side, resource))]
+
+
+def _written(resource: str, amount: int) -> str:
+    if resource == "cpu":
+        return str(Quantity(amount))
+    return str(Quantity(amount * 1000, Notation.BINARY if is_bytes(resource) else Notation.DECIMAL))

@@ -1,0 +1,185 @@
+"""What a node is short of, by how much, and who has the rest."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from kschedctl.api.changes import Path
+from kschedctl.api.pod import Pod
+from kschedctl.api.quantity import format_amount, format_resource, resource_title
+from kschedctl.api.requests import is_scalar, sizing
+from kschedctl.cluster.measures import Requested
+from kschedctl.cluster.table import Ints
+from kschedctl.framework.failure import Failure, Floats, Obstacle, pod_name
+from kschedctl.framework.remedy import MAX_CHANGES, Remedy, is_movable, moving
+from kschedctl.framework.status import Code, Status
+from kschedctl.phrases import counted, did_you_mean, listed, sentence
+from kschedctl.plugins.node_resources.lowering import lowered
+from kschedctl.plugins.node_resources.origins import explain_request, request_field
+
+# Sets of pods to move are sought among this many of a node's largest.
+_LARGEST_TRIED = 12
+
+
+class Demand(NamedTuple):
+    measure: Requested
+    need: int
+    allocatable: Ints
+    free: Ints
+
+    def taken_by(self, pod: Pod) -> int:
+        return self.measure.weigh(sizing(pod))
+
+
+@dataclass(eq=False)
+class Shortage(Failure):
+    demand: Demand
+
+    @property
+    def resource(self) -> str:
+        return self.demand.measure.resource
+
+    @property
+    def status(self) -> Status:
+        if self.resource == "pods":
+            return Status(Code.UNSCHEDULABLE, ("Too many pods",))
+        hopeless = self.obstacle is not Obstacle.CROWDED and self.cycle.behaviours.oversized_request_is_unresolvable
+        return Status(Code.UNRESOLVABLE if hopeless else Code.UNSCHEDULABLE, (f"Insufficient {self.resource}",))
+
+    def field(self) -> Path:
+        return () if self.resource == "pods" else request_field(self.cycle.pod, self.resource)
+
+    def gaps(self) -> Floats:
+        return (1 - self.demand.free / self.demand.need).clip(0, 1)
+
+    def notes(self, nodes: Ints) -> Iterator[str]:
+        if self.resource != "pods":
+            yield from explain_request(self.cycle, self.resource, self.demand.need)
+
+    def remedies(self, node: int) -> Iterator[Remedy]:
+        if self.resource != "pods":
+            yield from lowered(self.cycle.pod, self.resource, self.demand.need, int(self.demand.free[node]))
+
+    def amount(self, amount: int | np.integer) -> str:
+        return format_amount(self.resource, int(amount))
+
+
+class TooSmall(Shortage):
+    """Too little even with no pod on the node."""
+
+    @property
+    def obstacle(self) -> Obstacle:
+        return Obstacle.TOO_SMALL
+
+    def problem(self) -> str:
+        if self.resource == "pods":
+            return "takes no pods: its allocatable pod count is 0"
+        return f"too small for {format_resource(self.resource, self.demand.need)}"
+
+    def found(self, nodes: Ints) -> str:
+        if self.resource == "pods":
+            return ""
+        sizes = self.demand.allocatable[nodes]
+        if not sizes.any():
+            return "has none" + self._other_page_sizes(nodes)
+        return f"allocatable is {'at most ' * bool(np.ptp(sizes))}{self.amount(sizes.max())}"
+
+    def notes(self, nodes: Ints) -> Iterator[str]:
+        yield from super().notes(nodes)
+        if is_scalar(self.resource) and not self.demand.allocatable.any():
+            known = {name for node in self.cycle.cluster.nodes.rows for name in node.allocatable}
+            yield sentence(f"No node advertises {self.resource}{did_you_mean(self.resource, known)}")
+
+    def advice(self) -> str:
+        if "/" in self.resource and not self.demand.allocatable.any():
+            return f"Check that the device plugin for {self.resource} runs on the nodes that have the hardware."
+        return ""
+
+    def _other_page_sizes(self, nodes: Ints) -> str:
+        if not self.resource.startswith("hugepages-"):
+            return ""
+        offers = (self.node(row).allocatable.items() for row in nodes.tolist())
+        others = sorted({name for offer in offers for name, size in offer if size and name.startswith("hugepages-")})
+        return f" ({listed(others)} is no substitute)" if others else ""
+
+
+@dataclass(eq=False)
+class Crowded(Shortage):
+    """Other pods have taken too much."""
+
+    all_demands: Sequence[Demand]
+
+    obstacle = Obstacle.CROWDED
+
+    def problem(self) -> str:
+        if self.resource == "pods":
+            return "no pod slot is free"
+        return f"needs {format_resource(self.resource, self.demand.need)}"
+
+    def found(self, nodes: Ints) -> str:
+        demand, best = self.demand, self._roomiest(nodes)
+        if self.resource == "pods":
+            limit = demand.allocatable[best]
+            return f"{self.node(best).name} runs {limit - demand.free[best]} of at most {limit}"
+        free = max(int(demand.free[best]), 0)
+        short = f"{self.amount(demand.need - demand.free[best])} short"
+        if len(nodes) == 1 or not np.ptp(demand.free[nodes]):
+            return f"{self.amount(free)} is free{' on each' * (len(nodes) > 1)} ({short})"
+        return f"most free is {self.amount(free)} on {self.node(best).name} ({short})"
+
+    def notes(self, nodes: Ints) -> Iterator[str]:
+        yield from super().notes(nodes)
+        demand, best = self.demand, self._roomiest(nodes)
+        if self.resource == "pods":
+            pods = self.blamed(demand.measure, best)
+            kinds = Counter("terminating" if pod.terminating else f"in {pod.namespace}" for pod in pods)
+            shares = listed(f"{count} {kind}" for kind, count in kinds.most_common())
+            yield f"The pod limit counts every pod, however small. {self.node(best).name} has {shares}."
+            return
+        free = demand.free[nodes].clip(min=0)
+        if (total := int(free.sum())) >= demand.need:
+            pieces = f" ({' + '.join(map(self.amount, -np.sort(-free)))})" if len(nodes) <= 4 else ""
+            yield (
+                f"Free {resource_title(self.resource)} is fragmented: {counted(len(nodes), 'node')} have "
+                f"{self.amount(total)} between them{pieces}, but a pod takes all of it from one."
+            )
+        users = sorted(self.blamed(demand.measure, best), key=lambda pod: (-demand.taken_by(pod), pod.key))
+        shares = listed((f"{pod_name(pod)} {self.amount(demand.taken_by(pod))}" for pod in users), 2)
+        used = f"{self.amount(demand.allocatable[best] - demand.free[best])} of"
+        whole = format_resource(self.resource, int(demand.allocatable[best]))
+        yield f"On {self.node(best).name}, pods request {used} {whole}, whatever they really use: {shares}."
+
+    def remedies(self, node: int) -> Iterator[Remedy]:
+        yield from super().remedies(node)
+        yield from moving(self._least_to_move(node))
+
+    def _roomiest(self, nodes: Ints) -> int:
+        return int(nodes[self.demand.free[nodes].argmax()])
+
+    def _least_to_move(self, node: int) -> Sequence[Pod]:
+        """The fewest and least important pods whose leaving ends every shortage that it can."""
+        short = [d for d in self.all_demands if d.free[node] < d.need <= d.allocatable[node]]
+        cluster = self.cycle.cluster
+        pods = [pod for row in cluster.pods_on(node).tolist() if is_movable(pod := cluster.pods[row])]
+        frees = {pod: [d.taken_by(pod) for d in short] for pod in pods}
+        size = {pod: sum(amount / d.need for amount, d in zip(frees[pod], short, strict=True)) for pod in pods}
+        largest = sorted(pods, key=lambda pod: (-size[pod], pod.key))
+
+        def suffices(group: Sequence[Pod]) -> bool:
+            return all(sum(frees[pod][i] for pod in group) >= d.need - d.free[node] for i, d in enumerate(short))
+
+        def harm(group: Sequence[Pod]) -> tuple[float, ...]:
+            unowned = sum(pod.controller is None for pod in group)
+            return max(pod.priority for pod in group), unowned, sum(size[pod] for pod in group)
+
+        for count in range(1, MAX_CHANGES + 1):
+            pool = largest if count == 1 else largest[:_LARGEST_TRIED]
+            if groups := list(filter(suffices, combinations(pool, count))):
+                return min(groups, key=harm)
+        return ()

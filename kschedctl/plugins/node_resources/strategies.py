@@ -1,0 +1,80 @@
+"""NodeResourcesFit's three scoring strategies."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from kschedctl.api.meta import Int32, Value
+from kschedctl.cluster.table import Ints
+from kschedctl.framework.interface import MAX_NODE_SCORE
+from kschedctl.phrases import listed, quoted
+from kschedctl.plugins.node_resources.usage import DEFAULT_RESOURCES, ResourceSpec, Usage
+
+_TYPES = ("LeastAllocated", "MostAllocated", "RequestedToCapacityRatio")
+_MAX_SHAPE_SCORE = 10
+
+
+class ShapePoint(Value, frozen=True, forbid_unknown_fields=True):
+    utilization: Int32 = 0
+    score: Int32 = 0
+
+
+class Ratio(Value, frozen=True, forbid_unknown_fields=True):
+    shape: tuple[ShapePoint, ...] = ()
+
+    def faults(self) -> Iterator[str]:
+        if not self.shape:
+            yield "shape: at least one point must be specified"
+        if any(left.utilization >= right.utilization for left, right in pairwise(self.shape)):
+            yield "shape: utilization values must be sorted in increasing order"
+        for i, point in enumerate(self.shape):
+            if not 0 <= point.utilization <= 100:
+                yield f"shape[{i}].utilization: {point.utilization} is not in the range 0 to 100"
+            if not 0 <= point.score <= _MAX_SHAPE_SCORE:
+                yield f"shape[{i}].score: {point.score} is not in the range 0 to {_MAX_SHAPE_SCORE}"
+
+    def at(self, utilization: Ints) -> Ints:
+        points = [(p.utilization, p.score * (MAX_NODE_SCORE // _MAX_SHAPE_SCORE)) for p in self.shape]
+        scores = np.where(utilization <= points[0][0], points[0][1], points[-1][1])
+        for (x0, y0), (x1, y1) in pairwise(points):
+            rise = abs(y1 - y0) * (utilization - x0) // (x1 - x0)  # Go divides toward zero
+            scores = np.where((x0 < utilization) & (utilization <= x1), y0 + np.sign(y1 - y0) * rise, scores)
+        return scores
+
+
+class ScoringStrategy(Value, frozen=True, forbid_unknown_fields=True):
+    type: str = ""
+    resources: tuple[ResourceSpec, ...] = ()
+    requested_to_capacity_ratio: Ratio | None = None
+
+    @property
+    def scored(self) -> tuple[ResourceSpec, ...]:
+        return self.resources or DEFAULT_RESOURCES
+
+    def faults(self) -> Iterator[str]:
+        if self.type not in _TYPES:
+            yield f"type: {quoted(self.type)} is not {listed(_TYPES, last='or')}"
+        for i, resource in enumerate(self.resources):
+            if not 0 <= resource.weight <= 100:
+                yield f"resources[{i}].weight: {resource.weight} is not in the range 1 to 100"
+        if self.requested_to_capacity_ratio is not None or self.type == "RequestedToCapacityRatio":
+            ratio = self.requested_to_capacity_ratio or Ratio()
+            yield from (f"requestedToCapacityRatio.{fault}" for fault in ratio.faults())
+
+    def score(self, usages: Sequence[Usage], size: int) -> Ints:
+        ratio = self.requested_to_capacity_ratio if self.type == "RequestedToCapacityRatio" else None
+        total, weights = np.zeros(size, np.int64), np.zeros(size, np.int64)
+        for usage in usages:
+            used = np.minimum(usage.requested, usage.allocatable)
+            share = usage.allocatable - used if self.type == "LeastAllocated" else used
+            scores, counts = share * MAX_NODE_SCORE // usage.divisor, usage.counts
+            if ratio is not None:
+                scores = ratio.at(scores)
+                counts = counts & (scores > 0)
+            total += scores * usage.weight * counts
+            weights += usage.weight * counts
+        weights = weights.clip(min=1)
+        return total // weights if ratio is None else (2 * total + weights) // (2 * weights)

@@ -1,0 +1,66 @@
+"""How full each node would be with the pod on it, as the two scoring plugins count it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from kschedctl.api.meta import Value
+from kschedctl.api.quantity import format_amount, resource_title
+from kschedctl.api.requests import STANDARD_RESOURCES, Accounting, is_scalar, pod_requests, sizing
+from kschedctl.cluster.measures import Allocatable, Requested
+from kschedctl.cluster.table import Ints, Mask
+from kschedctl.framework.cycle import Cycle
+
+
+class ResourceSpec(Value, frozen=True, forbid_unknown_fields=True):
+    name: str = ""
+    weight: int = 0
+
+
+DEFAULT_RESOURCES = (ResourceSpec("cpu", 1), ResourceSpec("memory", 1))
+
+
+class Usage(NamedTuple):
+    resource: str
+    weight: int
+    allocatable: Ints
+    existing: Ints
+    incoming: int
+
+    @property
+    def requested(self) -> Ints:
+        return self.existing + self.incoming
+
+    @property
+    def counts(self) -> Mask:
+        """A resource that a node lacks is left out there, weight and all."""
+        return self.allocatable > 0
+
+    @property
+    def divisor(self) -> Ints:
+        return self.allocatable.clip(min=1)
+
+
+def usages(cycle: Cycle, nodes: Ints, resources: Iterable[ResourceSpec], incoming: Accounting) -> list[Usage]:
+    cluster, wanted = cycle.cluster, pod_requests(sizing(cycle.pod), incoming)
+    found = []
+    for spec in resources:
+        name, request = spec.name, wanted.get(spec.name, 0)
+        if name in STANDARD_RESOURCES or (is_scalar(name) and request):
+            non_zero = incoming.non_zero and name in ("cpu", "memory")
+            existing = cluster.total(Requested(name, cycle.behaviours.accounting._replace(non_zero=non_zero)))
+            allocatable = cluster.nodes.weights(Allocatable(name), nodes)
+            found.append(Usage(name, spec.weight or 1, allocatable, existing[nodes], request))
+    return found
+
+
+def describe(of_one_node: Iterable[Usage]) -> str:
+    """`CPU 1500m of 4 (37%), memory 2Gi of 8Gi (25%)`."""
+    parts = []
+    for usage in of_one_node:
+        requested, allocatable = int(usage.requested[0]), int(usage.allocatable[0])
+        if allocatable:
+            amounts = f"{format_amount(usage.resource, requested)} of {format_amount(usage.resource, allocatable)}"
+            parts.append(f"{resource_title(usage.resource)} {amounts} ({requested * 100 // allocatable}%)")
+    return ", ".join(parts)

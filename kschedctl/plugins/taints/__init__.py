@@ -1,0 +1,1 @@
+"""NodeUnschedulable and TaintToleration, which both meet a cordoned node."""

@@ -1,0 +1,121 @@
+"""TaintToleration: a node's taints keep out, or put off, the pods that do not tolerate them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from kschedctl.api.changes import Edit, Path, as_written
+from kschedctl.api.node import CORDON_TAINT, ROLE_PREFIX, Taint, Toleration, untolerated
+from kschedctl.cluster.table import Ints
+from kschedctl.cluster.topology import taint_column
+from kschedctl.cluster.view import View
+from kschedctl.framework.cycle import Cycle, StateKey
+from kschedctl.framework.failure import Failure, Floats, Obstacle
+from kschedctl.framework.interface import FilterPlugin, PreScorePlugin, ScorePlugin
+from kschedctl.framework.remedy import Cost, Remedy
+from kschedctl.framework.scoring import default_normalize
+from kschedctl.framework.status import SUCCESS, Status, Verdicts, unresolvable
+from kschedctl.phrases import listed, near_miss, quoted
+from kschedctl.plugins.taints.node_unschedulable import Cordoned
+from kschedctl.plugins.taints.well_known import meaning_of
+
+_TOLERATIONS = StateKey[tuple[Toleration, ...]]('failed to read "PreScoreTaintToleration" from cycleState: not found')
+_SOFT = ("PreferNoSchedule",)
+
+
+@dataclass(eq=False)
+class Untolerated(Failure):
+    taint: Taint
+
+    @property
+    def obstacle(self) -> Obstacle:
+        meaning = meaning_of(self.taint)
+        return Obstacle.UNAVAILABLE if meaning and meaning.passing else Obstacle.EXCLUDED
+
+    def problem(self) -> str:
+        meaning = meaning_of(self.taint)
+        state = f" ({meaning.state})" if meaning and meaning.passing else ""
+        return f"taint {self.taint} is not tolerated{state}"
+
+    def field(self) -> Path:
+        return ("spec", "tolerations")
+
+    def found(self, nodes: Ints) -> str:
+        return self._near_miss()
+
+    def gaps(self) -> Floats:
+        return np.full(len(self.view), 0.1 if self._near_miss() else 1.0)
+
+    def remedies(self, node: int) -> Iterator[Remedy]:
+        taint = self.taint
+        if meaning_of(taint) is None:
+            toleration = Toleration(taint.key, "Equal" if taint.value else "Exists", taint.value, taint.effect)
+            changes = self.editing(Edit("append", self.field(), as_written(toleration)))
+            if self._near_miss():
+                yield Remedy(f"tolerate {taint}", Cost.CORRECTION, changes)
+            else:
+                risk = "the taint keeps these nodes for other workloads"
+                yield Remedy(f"tolerate {taint}", Cost.SMALL_EDIT, changes, risk, 0.7)
+
+    def advice(self) -> str:
+        meaning = meaning_of(self.taint)
+        if meaning is None or not meaning.passing:
+            return ""
+        return f"Find out why {meaning.state}: `kubectl describe node` shows its conditions and events."
+
+    def _near_miss(self) -> str:
+        taint = self.taint
+        # Every pod gets tolerations with a time limit, so those say nothing of its author's intent.
+        written = [t for t in self.cycle.pod.spec.tolerations if t.key and t.toleration_seconds is None]
+        for toleration in written:
+            if toleration.key == taint.key:
+                if toleration.effect not in ("", taint.effect):
+                    return f"the pod tolerates it only with effect {toleration.effect}"
+                return f"the pod tolerates it only with the value {quoted(toleration.value)}"
+        keys = {toleration.key for toleration in written}
+        if taint.key == f"{ROLE_PREFIX}control-plane" and f"{ROLE_PREFIX}master" in keys:
+            return f"the pod tolerates only the old key {ROLE_PREFIX}master"
+        similar = None if meaning_of(taint) else near_miss(taint.key, keys)
+        return f"the pod's toleration spells the key {quoted(similar)}" if similar else ""
+
+
+class TaintToleration(FilterPlugin, PreScorePlugin, ScorePlugin):
+    def filter(self, cycle: Cycle, view: View) -> Verdicts:
+        """The message names a node's first taint, so the order is the node's and not the rules'."""
+        statuses: dict[Status, int] = {}
+
+        def verdict(taints: tuple[Taint, ...]) -> int:
+            for taint in untolerated(taints, cycle.pod.spec.tolerations):
+                reason = cycle.behaviours.untolerated_taint.format(key=taint.key, value=taint.value)
+                return statuses.setdefault(unresolvable(reason), len(statuses) + 1)
+            return 0
+
+        return Verdicts(taint_column(cycle.cluster).map(verdict)[view.nodes], statuses)
+
+    def failures(self, cycle: Cycle, view: View) -> Iterator[Failure]:
+        column = taint_column(cycle.cluster)
+        holders: dict[Taint, list[tuple[Taint, ...]]] = {}
+        for taints in column.values:
+            for taint in untolerated(taints, cycle.pod.spec.tolerations):
+                holders.setdefault(taint, []).append(taints)
+        for taint, lists in holders.items():
+            where = column.among(lists)[view.nodes]
+            yield Cordoned(cycle, view, where) if taint == CORDON_TAINT else Untolerated(cycle, view, where, taint)
+
+    def pre_score(self, cycle: Cycle, nodes: Ints) -> Status:
+        cycle.write(_TOLERATIONS, cycle.pod.spec.tolerations)
+        return SUCCESS
+
+    def score(self, cycle: Cycle, nodes: Ints) -> Ints:
+        tolerations = cycle.read(_TOLERATIONS)
+        return taint_column(cycle.cluster).map(lambda taints: len(untolerated(taints, tolerations, _SOFT)))[nodes]
+
+    def normalize_score(self, cycle: Cycle, nodes: Ints, scores: Ints) -> Ints:
+        return default_normalize(scores, reverse=True)
+
+    def explain_score(self, cycle: Cycle, node: int) -> str:
+        soft = untolerated(cycle.cluster.nodes[node].spec.taints, cycle.pod.spec.tolerations, _SOFT)
+        return f"does not tolerate {listed(map(str, soft))}" if soft else "no PreferNoSchedule taint is in the way"
