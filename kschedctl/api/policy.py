@@ -7,7 +7,6 @@ from typing import Any
 from kschedctl.api.maps import NO_LABELS, NO_RESOURCES, Labels, ResourceList
 from kschedctl.api.meta import Int32, Object, ObjectMeta, Value
 from kschedctl.api.node import Toleration
-from kschedctl.api.pod import Pod
 from kschedctl.api.selectors import LabelSelector
 
 
@@ -83,9 +82,7 @@ class PodDisruptionBudget(Object, frozen=True):
     spec: BudgetSpec = BudgetSpec()
     status: BudgetStatus = BudgetStatus()
 
-    def is_charged_for(self, pod: Pod) -> bool:
-        """Whether preemption counts the pod's eviction against this budget."""
+    def covers(self, labels: Labels) -> bool:
+        """As preemption reads it: an empty selector covers no pod, and none covers a pod without labels."""
         selector = self.spec.selector
-        if selector is None or selector.is_empty or not pod.labels or pod.namespace != self.namespace:
-            return False
-        return selector.matches(pod.labels) and pod.name not in (self.status.disrupted_pods or ())
+        return bool(labels) and selector is not None and not selector.is_empty and selector.matches(labels)

@@ -97,7 +97,7 @@ class Failure(ABC):
         nominees = added.pods[here & (cluster.pods.weights(measure, added.pods) != 0)]
         return pods_counted(cluster, measure, nodes) + [cluster.pods[row] for row in nominees.tolist()]
 
-    def mask(self, nodes: Ints) -> Mask:
+    def mask(self, nodes: Ints | int) -> Mask:
         mask = np.zeros(len(self.view), np.bool_)
         mask[nodes] = True
         return mask

@@ -1,0 +1,44 @@
+"""Which of the candidate nodes is cleared."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from kschedctl.cluster.cluster import Cluster
+from kschedctl.phrases import counted
+from kschedctl.plugins.default_preemption.victims import Candidate, start_of
+
+
+def _earliest_start(candidate: Candidate) -> float:
+    pods = [victim.pod for victim in candidate.victims]
+    top = max(pod.priority for pod in pods)
+    return min(start_of(pod) for pod in pods if pod.priority == top)
+
+
+# In order, and the lowest wins. Score plugins play no part.
+_CRITERIA: tuple[tuple[str, Callable[[Candidate], float]], ...] = (
+    ("it breaks the fewest disruption budgets", lambda c: sum(bool(v.violated_budgets) for v in c.victims)),
+    ("its most important victim has the lowest priority", lambda c: c.victims[0].pod.priority),
+    ("it has the fewest and least important victims", lambda c: sum(v.pod.priority + 2**31 for v in c.victims)),
+    ("it has the fewest victims", lambda c: len(c.victims)),
+    ("its victims started last", lambda c: -_earliest_start(c)),
+)
+
+
+def pick_one_node(cluster: Cluster, candidates: Sequence[Candidate]) -> tuple[Candidate, str]:
+    """The winner, and a sentence on why."""
+
+    def name(candidate: Candidate) -> str:
+        return cluster.nodes[candidate.node].name
+
+    if len(candidates) == 1:
+        return candidates[0], f"{name(candidates[0])} is the only node where evicting pods makes room."
+    among = f"Evicting pods would make room on {counted(len(candidates), 'node')}."
+    for reason, measure in _CRITERIA:
+        values = list(map(measure, candidates))
+        lowest = min(values)
+        candidates = [candidate for candidate, value in zip(candidates, values, strict=True) if value == lowest]
+        if len(candidates) == 1:
+            return candidates[0], f"{among} {name(candidates[0])} wins because {reason}."
+    winner = min(candidates, key=name)
+    return winner, f"{among} {len(candidates):,} of them tie, and the real scheduler may take any of those."

@@ -1,0 +1,100 @@
+"""The pods that each node would have to lose. All nodes are worked through together."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from kschedctl.api.maps import Labels
+from kschedctl.api.pod import Pod
+from kschedctl.api.policy import PodDisruptionBudget
+from kschedctl.cluster.cluster import NOWHERE, Cluster
+from kschedctl.cluster.measures import Priority
+from kschedctl.cluster.table import Ints, Mask, ints
+from kschedctl.cluster.view import Placements, View
+from kschedctl.framework.cycle import Cycle
+from kschedctl.framework.filtering import run_filters
+from kschedctl.framework.interface import Victim
+
+
+@dataclass(frozen=True)
+class Candidate:
+    node: int
+    victims: tuple[Victim, ...]
+
+
+def start_of(pod: Pod) -> float:
+    """A pod that has not started counts as starting now."""
+    return pod.status.start_time.timestamp() if pod.status.start_time else math.inf
+
+
+def importance(pod: Pod) -> tuple[int, float, str, str]:
+    """Sorts the most important first."""
+    return -pod.priority, start_of(pod), pod.metadata.namespace, pod.metadata.name
+
+
+def without_lower_pods(cycle: Cycle, nodes: Mask) -> View:
+    """Those of the nodes that have pods of lower priority, with all such pods gone."""
+    cluster = cycle.cluster
+    lower = (cluster.pods.weights(Priority()) < cycle.pod.priority) & (cluster.node_of != NOWHERE)
+    rows = np.flatnonzero(lower)
+    rows = rows[nodes[cluster.node_of[rows]]]
+    hosts, positions = np.unique(cluster.node_of[rows], return_inverse=True)
+    return View(cluster, hosts, removed=Placements(rows, positions))
+
+
+def select_victims(cycle: Cycle, nodes: Mask) -> Iterator[Candidate]:
+    """The pod must fit on these nodes once all lower pods are gone. Each is then let back if it can be."""
+    view = without_lower_pods(cycle, nodes)
+    cluster, removed = cycle.cluster, view.removed
+    queues: list[list[Pod]] = [[] for _ in range(len(view))]
+    for row, position in zip(removed.pods.tolist(), removed.positions.tolist(), strict=True):
+        queues[position].append(cluster.pods.rows[row])
+    budgets = _Budgets(cluster)
+    violations: dict[Pod, tuple[str, ...]] = {}
+    for queue in queues:
+        queue.sort(key=importance)
+        if violating := budgets.violated_by(queue):
+            violations |= violating
+            queue.sort(key=lambda pod: pod not in violations)
+
+    evicted: list[list[Victim]] = [[] for _ in queues]
+    for turn in range(max(map(len, queues), default=0)):
+        positions = ints(position for position, queue in enumerate(queues) if turn < len(queue))
+        rows = ints(cluster.pod_row(queue[turn]) for queue in queues if turn < len(queue))
+        fits = run_filters(cycle, view.adding(Placements(rows, positions))).ok[positions]
+        view = view.adding(Placements(rows[fits], positions[fits]))
+        for position in positions[~fits].tolist():
+            pod = queues[position][turn]
+            evicted[position].append(Victim(pod, violations.get(pod, ())))
+
+    for node, victims in zip(view.nodes.tolist(), evicted, strict=True):
+        if cycle.behaviours.victims_sorted_after_reprieve:
+            victims.sort(key=lambda victim: importance(victim.pod))
+        yield Candidate(node, tuple(victims))
+
+
+class _Budgets:
+    def __init__(self, cluster: Cluster) -> None:
+        @cache
+        def covering(namespace: str, labels: Labels) -> list[PodDisruptionBudget]:
+            return [budget for budget in cluster.all(PodDisruptionBudget, namespace) if budget.covers(labels)]
+
+        self._covering = covering
+
+    def violated_by(self, pods: list[Pod]) -> dict[Pod, tuple[str, ...]]:
+        """Each node's pods are charged against full budgets, in order."""
+        spent: Counter[PodDisruptionBudget] = Counter()
+        violations = {}
+        for pod in pods:
+            if covering := self._covering(pod.metadata.namespace, pod.metadata.labels):
+                charged = [budget for budget in covering if pod.name not in (budget.status.disrupted_pods or ())]
+                spent.update(charged)
+                if over := tuple(b.key for b in charged if spent[b] > b.status.disruptions_allowed):
+                    violations[pod] = over
+        return violations

@@ -1,0 +1,186 @@
+"""Which pods a node lacks or has too near, and whose rule says so."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from kschedctl.api.affinity import PREFERRED, REQUIRED, PodAffinityTerm, WeightedPodAffinityTerm
+from kschedctl.api.changes import Edit, Path, as_written, value_at
+from kschedctl.api.node import HOSTNAME, similar_key
+from kschedctl.api.pod import REVISION_LABELS, Pod
+from kschedctl.cluster.measures import Selected, identity, pods_counted
+from kschedctl.cluster.table import Ints, Mask
+from kschedctl.cluster.topology import Topology, label_keys
+from kschedctl.framework.failure import Failure, Obstacle, pod_name
+from kschedctl.framework.remedy import Cost, Remedy, moving
+from kschedctl.framework.status import unresolvable, unschedulable
+from kschedctl.phrases import listed, near_miss
+from kschedctl.plugins.inter_pod_affinity.terms import Objects, SelectedByAll, rules_of
+
+
+def _place(key: str) -> str:
+    return "on the node" if key == HOSTNAME else f"in the same {key}"
+
+
+def _domains(failure: Failure, key: str, nodes: Ints | int) -> Mask:
+    """All the nodes that share a domain with these."""
+    topology = Topology(failure.cycle.cluster, key)
+    chosen = failure.mask(nodes).astype(int)
+    return topology.shared(chosen) > 0
+
+
+@dataclass(eq=False)
+class OwnTerm(Failure):
+    """One of the incoming pod's required terms."""
+
+    group: str
+    index: int
+    term: PodAffinityTerm
+
+    def field(self) -> Path:
+        return ("spec", "affinity", self.group, REQUIRED, self.index)
+
+    def softened(self, risk: str) -> Iterator[Remedy]:
+        pod = self.cycle.pod
+        try:
+            written = value_at(pod.document(), self.field())
+        except LookupError:
+            return
+        preferred = as_written(WeightedPodAffinityTerm(100)) | {"podAffinityTerm": written}
+        changes = self.editing(Edit("remove", self.field()), Edit("append", (*self.field()[:3], PREFERRED), preferred))
+        rule = "affinity" if self.group == "podAffinity" else "anti-affinity"
+        summary = f"make the {rule} to {self.term.label_selector or 'no pod'} preferred instead of required"
+        yield Remedy(summary, Cost.SOFTENED_RULE, changes, risk)
+
+    def setting(self, path: Path, value: object, summary: str) -> Remedy:
+        return Remedy(summary, Cost.CORRECTION, self.editing(Edit("set", (*self.field(), *path), value)))
+
+
+@dataclass(eq=False)
+class NoPartner(OwnTerm):
+    partners: SelectedByAll
+
+    status = unresolvable("node(s) didn't match pod affinity rules")
+
+    def problem(self) -> str:
+        return f"needs a pod with {self.term.label_selector or 'a missing labelSelector'} {_place(self.term.topology_key)}"
+
+    def found(self, nodes: Ints) -> str:
+        has_key = Topology(self.cycle.cluster, self.term.topology_key).has_key[nodes]
+        return "" if has_key.any() else f"has no label {self.term.topology_key}"
+
+    def notes(self, nodes: Ints) -> Iterator[str]:
+        cluster, own = self.cycle.cluster, self.partners.terms[self.index]
+        if partners := pods_counted(cluster, self.partners):
+            yield f"The pods that it can join: {listed(f'{pod.key} on {pod.spec.node_name}' for pod in partners)}."
+        elif all(pods_counted(cluster, term) for term in self.partners.terms):
+            yield "Each affinity term matches some pod, but one and the same pod must match all of them."
+        elif not pods_counted(cluster, own):
+            scope = f" in namespace {listed(sorted(own.namespaces), last='or')}" if own.namespaces else ""
+            outside = listed(pod.key for pod in self._in_other_namespaces())
+            hint = f" The term does not look into other namespaces, where {outside} would match." if outside else ""
+            yield f"No pod with {own.selector} has a node{scope}.{hint}"
+
+    def remedies(self, node: int) -> Iterator[Remedy]:
+        cluster, term, own = self.cycle.cluster, self.term, self.partners.terms[self.index]
+        if not Topology(cluster, term.topology_key).has_key.any():
+            if meant := similar_key(term.topology_key, label_keys(cluster)):
+                yield self.setting(("topologyKey",), meant, f"correct the topologyKey to {meant}")
+        elif not pods_counted(cluster, own):
+            near = _domains(self, term.topology_key, node)
+            for name in sorted({pod.namespace for pod in self._in_other_namespaces(near)})[:1]:
+                yield self.setting(("namespaces",), [*term.namespaces, name], f"let the affinity look into namespace {name}")
+            yield from self._respelt(own)
+        yield from self.softened("the pod may land far from the pods that it needs")
+
+    def advice(self) -> str:
+        return f"Check that the pods with {self.term.label_selector} are deployed, and scheduled themselves."
+
+    def _in_other_namespaces(self, nodes: Mask | None = None) -> list[Pod]:
+        return pods_counted(self.cycle.cluster, replace(self.partners.terms[self.index], namespaces=None), nodes)
+
+    def _respelt(self, own: Selected) -> Iterator[Remedy]:
+        others = self.cycle.cluster.pods.column(identity).values
+        for key, value in own.selector.match_labels.items() if own.selector else ():
+            known = {pod.labels[key] for pod in others if key in pod.labels}
+            if value not in known and (meant := near_miss(value, known)):
+                yield self.setting(("labelSelector", "matchLabels", key), meant, f"correct {key}={value} to {key}={meant}")
+
+
+@dataclass(eq=False)
+class TooNear(OwnTerm):
+    rivals: Selected
+
+    status = unschedulable("node(s) didn't match pod anti-affinity rules")
+    obstacle = Obstacle.CROWDED
+
+    def problem(self) -> str:
+        return f"its anti-affinity forbids a pod with {self.term.label_selector} {_place(self.term.topology_key)}"
+
+    def found(self, nodes: Ints) -> str:
+        return f"found {listed(map(pod_name, self._near(nodes)), 2)}"
+
+    def notes(self, nodes: Ints) -> Iterator[str]:
+        if label := self._revision_label(nodes):
+            yield (
+                f"Pods of an earlier revision ({label}) hold the places, "
+                "so a rollout that starts a new pod before it stops an old one cannot go on."
+            )
+
+    def remedies(self, node: int) -> Iterator[Remedy]:
+        if (label := self._revision_label(node)) and self.cycle.behaviours.pod_affinity_label_keys:
+            keys = [*self.term.match_label_keys, label]
+            remedy = self.setting(("matchLabelKeys",), keys, f"add {label} to the anti-affinity's matchLabelKeys")
+            yield Remedy(remedy.summary, Cost.SMALL_EDIT, remedy.changes, "old and new pods may be together during a rollout")
+        yield from moving(self._near(node))
+        yield from self.softened("the pods may end up together")
+
+    def _near(self, nodes: Ints | int) -> list[Pod]:
+        return self.blamed(self.rivals, _domains(self, self.term.topology_key, nodes))
+
+    def _revision_label(self, nodes: Ints | int) -> str | None:
+        own = self.cycle.pod.labels
+        label = next((label for label in REVISION_LABELS if label in own), "")
+        older = label and any(pod.labels.get(label, own[label]) != own[label] for pod in self._near(nodes))
+        return label if older else None
+
+
+@dataclass(eq=False)
+class Unwelcome(Failure):
+    objectors: Objects
+
+    status = unschedulable("node(s) didn't satisfy existing pods anti-affinity rules")
+    obstacle = Obstacle.CROWDED
+
+    def problem(self) -> str:
+        return f"a pod {_place(self.objectors.key)} has anti-affinity to this one"
+
+    def field(self) -> Path:
+        return ("metadata", "labels")
+
+    def found(self, nodes: Ints) -> str:
+        pods = self._near(nodes)
+        selectors = listed(dict.fromkeys(str(term.label_selector) for term in self._terms(pods)), 2)
+        return f"{listed(map(pod_name, pods), 2)} {'keeps' if len(pods) == 1 else 'keep'} away from {selectors}"
+
+    def remedies(self, node: int) -> Iterator[Remedy]:
+        pod, objectors = self.cycle.pod, self._near(node)
+        yield from moving(objectors)
+        # A label that the objectors carry too is the workload's own, and its controller selects by it.
+        for key, value in pod.labels.items():
+            others = {name: kept for name, kept in pod.labels.items() if name != key}
+            is_own = any(other.labels.get(key) == value for other in objectors)
+            if not (is_own and pod.controller) and not any(t.selects_labels(others) for t in self._terms(objectors)):
+                changes = self.editing(Edit("remove", (*self.field(), key)))
+                risk = "it defeats the other pods' rule, and Services or controllers may select by the label"
+                yield Remedy(f"remove the pod's label {key}={value}", Cost.DROPPED_RULE, changes, risk)
+
+    def _near(self, nodes: Ints | int) -> list[Pod]:
+        return self.blamed(self.objectors, _domains(self, self.objectors.key, nodes))
+
+    def _terms(self, pods: list[Pod]) -> list[PodAffinityTerm]:
+        objections = map(self.objectors.newcomer.objections, dict.fromkeys(map(rules_of, pods)))
+        return [term for terms in objections for term in terms if term.topology_key == self.objectors.key]

@@ -1,0 +1,116 @@
+"""Pod affinity terms as measures: the incoming pod's, and those of the pods already placed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from kschedctl.api.affinity import PodAffinityRules, PodAffinityTerm
+from kschedctl.api.maps import Labels
+from kschedctl.api.meta import Namespace
+from kschedctl.api.pod import Pod
+from kschedctl.cluster.measures import Identity, Selected, identity
+from kschedctl.cluster.table import Ints, Measure
+from kschedctl.cluster.topology import Topology
+from kschedctl.cluster.view import View
+from kschedctl.framework.cycle import Cycle
+
+_NO_RULES = PodAffinityRules()
+
+
+def selected_by_term(cycle: Cycle, term: PodAffinityTerm) -> Selected:
+    """The pods that one of the incoming pod's terms is about."""
+    cluster, selector = cycle.cluster, term.namespace_selector
+    if selector is None:
+        return Selected(term.label_selector, frozenset(term.namespaces or [cycle.pod.namespace]))
+    if selector.is_empty or (cycle.behaviours.namespace_selector_also_tries_no_labels and selector.matches({})):
+        return Selected(term.label_selector, None)
+    known = {cycle.pod.namespace, *(namespace.name for namespace in cluster.all(Namespace))}
+    known.update(pod.namespace for pod in cluster.pods.column(identity).values)
+    matching = {name for name in known if selector.matches(cluster.namespace_labels(name))}
+    return Selected(term.label_selector, frozenset({*term.namespaces, *matching}))
+
+
+class SelectedByAll(Measure[Pod, Identity], frozen=True):
+    terms: tuple[Selected, ...]
+
+    trait = staticmethod(identity)
+
+    def weigh(self, value: Identity) -> int:
+        return int(all(term.weigh(value) for term in self.terms))
+
+
+class Rules(NamedTuple):
+    namespace: str
+    affinity: PodAffinityRules
+    anti_affinity: PodAffinityRules
+
+
+def rules_of(pod: Pod) -> Rules | None:
+    affinity = pod.spec.affinity
+    if affinity.pod_affinity == _NO_RULES and affinity.pod_anti_affinity == _NO_RULES:
+        return None
+    return Rules(pod.metadata.namespace, affinity.pod_affinity, affinity.pod_anti_affinity)
+
+
+class Newcomer(NamedTuple):
+    """The incoming pod, as other pods' terms see it."""
+
+    namespace: str
+    namespace_labels: Labels
+    labels: Labels
+
+    @classmethod
+    def of(cls, cycle: Cycle) -> Newcomer:
+        return cls(cycle.pod.namespace, cycle.cluster.namespace_labels(cycle.pod.namespace), cycle.pod.labels)
+
+    def is_selected(self, rules: Rules, term: PodAffinityTerm) -> bool:
+        in_scope = term.selects_namespace(rules.namespace, self.namespace, self.namespace_labels)
+        return in_scope and term.selects_labels(self.labels)
+
+    def objections(self, rules: Rules | None) -> list[PodAffinityTerm]:
+        return [term for term in rules.anti_affinity.required if self.is_selected(rules, term)] if rules else []
+
+    def wishes(self, rules: Rules | None, hard_weight: int) -> Iterator[tuple[str, int]]:
+        """The topology key and signed weight of each term that scores for or against it."""
+        if rules is not None:
+            terms = [(term, hard_weight) for term in rules.affinity.required]
+            terms += weighted_terms(rules.affinity, rules.anti_affinity)
+            yield from ((term.topology_key, w) for term, w in terms if w and self.is_selected(rules, term))
+
+
+def weighted_terms(affinity: PodAffinityRules, anti: PodAffinityRules) -> list[tuple[PodAffinityTerm, int]]:
+    signed = ((1, affinity), (-1, anti))
+    return [(term.pod_affinity_term, sign * term.weight) for sign, rules in signed for term in rules.preferred]
+
+
+class Objects(Measure[Pod, Rules | None], frozen=True):
+    """A placed pod's required anti-affinity terms over one key that the newcomer breaks."""
+
+    newcomer: Newcomer
+    key: str
+
+    trait = staticmethod(rules_of)
+
+    def weigh(self, value: Rules | None) -> int:
+        return sum(term.topology_key == self.key for term in self.newcomer.objections(value))
+
+
+class Wishes(Measure[Pod, Rules | None], frozen=True):
+    """What a placed pod adds to the newcomer's score across its domain of one key."""
+
+    newcomer: Newcomer
+    key: str
+    hard_weight: int
+
+    trait = staticmethod(rules_of)
+
+    def weigh(self, value: Rules | None) -> int:
+        return sum(weight for key, weight in self.newcomer.wishes(value, self.hard_weight) if key == self.key)
+
+
+def in_domain(view: View, key: str, measure: Selected | SelectedByAll | Objects) -> Ints:
+    """For each position, the measure summed over its node's domain."""
+    topology = Topology(view.cluster, key)
+    standing = topology.shared(view.cluster.total(measure))[view.nodes]
+    return standing + view.change(measure) * topology.has_key[view.nodes]

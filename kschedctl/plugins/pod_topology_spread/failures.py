@@ -1,0 +1,155 @@
+"""Why a hard spread constraint rules a node out, and how it could be met or eased."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from kschedctl.api.changes import Edit, Path
+from kschedctl.api.node import similar_key, untolerated
+from kschedctl.api.pod import REVISION_LABELS
+from kschedctl.cluster.table import Ints
+from kschedctl.cluster.topology import label_keys, tolerated_by
+from kschedctl.framework.failure import Failure, Floats, Obstacle
+from kschedctl.framework.remedy import Cost, Remedy, is_movable, moving
+from kschedctl.framework.status import unresolvable, unschedulable
+from kschedctl.phrases import counted, listed
+from kschedctl.plugins.pod_topology_spread.constraints import SOFT
+from kschedctl.plugins.pod_topology_spread.skew import Tally
+
+_REASON = "node(s) didn't match pod topology spread constraints"
+
+
+@dataclass(eq=False)
+class SpreadFailure(Failure):
+    tally: Tally
+
+    @property
+    def key(self) -> str:
+        return self.tally.constraint.rule.topology_key
+
+    def field(self) -> Path:
+        index = self.tally.constraint.index
+        return () if index is None else ("spec", "topologySpreadConstraints", index)
+
+    def advice(self) -> str:
+        return "" if self.field() else "Check PodTopologySpread's defaultConstraints in the scheduler's config."
+
+    def setting(self, name: str, value: object, summary: str, cost: Cost, risk: str = "") -> Iterator[Remedy]:
+        if self.field():
+            edit = Edit("remove" if value is None else "set", (*self.field(), name), value)
+            yield Remedy(summary, cost, self.editing(edit), risk)
+
+    def softened(self) -> Iterator[Remedy]:
+        if not self.field():
+            return
+        risk = "replicas may end up together"
+        rules = self.cycle.pod.spec.topology_spread_constraints
+        if any((rule.topology_key, rule.when_unsatisfiable) == (self.key, SOFT) for rule in rules):
+            changes = self.editing(Edit("remove", self.field()))
+            yield Remedy(f"keep only the {SOFT} spread over {self.key}", Cost.DROPPED_RULE, changes, risk)
+            return
+        edits = [Edit("set", (*self.field(), "whenUnsatisfiable"), SOFT)]
+        if self.tally.constraint.rule.min_domains is not None:  # which only a hard constraint may have
+            edits.append(Edit("remove", (*self.field(), "minDomains")))
+        yield Remedy(f"make the spread over {self.key} {SOFT}", Cost.SOFTENED_RULE, self.editing(*edits), risk)
+
+
+class MissingKey(SpreadFailure):
+    status = unresolvable(f"{_REASON} (missing required label)")
+
+    def problem(self) -> str:
+        return f"has no label {self.key} to spread over"
+
+    def notes(self, nodes: Ints) -> Iterator[str]:
+        if not self.tally.constraint.topology.has_key.any():
+            meant = self._meant()
+            yield f"No node has the topologyKey {self.key}" + (f"; they have {meant}." if meant else ".")
+
+    def remedies(self, node: int) -> Iterator[Remedy]:
+        if meant := self._meant():
+            yield from self.setting("topologyKey", meant, f"correct the topologyKey to {meant}", Cost.CORRECTION)
+        yield from self.softened()
+
+    def _meant(self) -> str | None:
+        in_use = self.tally.constraint.topology.has_key.any()
+        return None if in_use else similar_key(self.key, label_keys(self.cycle.cluster))
+
+
+@dataclass(eq=False)
+class Skewed(SpreadFailure):
+    skews: Ints
+
+    status = unschedulable(_REASON)
+    obstacle = Obstacle.CROWDED
+
+    def problem(self) -> str:
+        return f"spread over {self.key} allows a skew of {self.tally.constraint.rule.max_skew}"
+
+    def found(self, nodes: Ints) -> str:
+        skews = self.skews[nodes]
+        return f"it would be {skews.min()}{' or more' * bool(np.ptp(skews))}"
+
+    def gaps(self) -> Floats:
+        return 1 - self.tally.constraint.rule.max_skew / self.skews.clip(min=1)
+
+    def notes(self, nodes: Ints) -> Iterator[str]:
+        tally, constraint = self.tally, self.tally.constraint
+        counts = listed((f"{self._name(domain)} has {tally.counts[domain]}" for domain in tally.domains), 5)
+        if counts:
+            yield f"Pods with {constraint.selected.selector}, by {self.key}: {counts}."
+        if tally.too_few_domains and constraint.rule.min_domains:
+            yield (
+                f"minDomains is {constraint.rule.min_domains} but the pod's nodes span only "
+                f"{counted(len(tally.domains), 'domain')}, so the emptiest is taken to hold 0."
+            )
+        if barred := self._barred_domains():
+            node = self.node(int((tally.eligible & (constraint.topology.domain_of == barred[0])).argmax()))
+            taint = untolerated(node.spec.taints, self.cycle.pod.spec.tolerations)[0]
+            yield (
+                f"The pod cannot enter {listed(map(self._name, barred))} (taint {taint}), "
+                "which still sets the minimum because nodeTaintsPolicy is Ignore."
+            )
+        if label := self._revision_label():
+            yield f"Pods of other revisions count too, because matchLabelKeys does not list {label}."
+
+    def remedies(self, node: int) -> Iterator[Remedy]:
+        tally, rule, skew = self.tally, self.tally.constraint.rule, int(self.skews[node])
+        if self._barred_domains():
+            summary = f"set nodeTaintsPolicy: Honor on the spread over {self.key}"
+            yield from self.setting("nodeTaintsPolicy", "Honor", summary, Cost.CORRECTION)
+        if label := self._revision_label():
+            summary = f"add {label} to the spread's matchLabelKeys"
+            yield from self.setting("matchLabelKeys", [*rule.match_label_keys, label], summary, Cost.CORRECTION)
+        if tally.too_few_domains and len(tally.domains):
+            summary, risk = f"lower minDomains to {len(tally.domains)}", "replicas share fewer domains"
+            yield from self.setting("minDomains", len(tally.domains), summary, Cost.SMALL_EDIT, risk)
+        summary = f"raise maxSkew over {self.key} to {skew}"
+        cost = Cost.SMALL_EDIT if skew <= rule.max_skew + 2 else Cost.LARGE_EDIT
+        yield from self.setting("maxSkew", skew, summary, cost, "replicas are spread less evenly")
+        domain_of = tally.constraint.topology.domain_of
+        rivals = self.blamed(tally.constraint.counted, tally.eligible & (domain_of == domain_of[node]))
+        if not self.field():
+            yield from moving(list(filter(is_movable, rivals))[: skew - rule.max_skew])
+        yield from self.softened()
+
+    def _name(self, domain: int) -> str:
+        return self.tally.constraint.topology.names[domain] or '""'
+
+    def _barred_domains(self) -> list[int]:
+        """The emptiest domains, if taints keep the pod out of them."""
+        tally = self.tally
+        tolerated = tolerated_by(self.cycle.cluster, self.cycle.pod.spec.tolerations)
+        is_open = tally.constraint.topology.per_domain(tally.eligible & tolerated)
+        emptiest = (d for d in tally.domains.tolist() if tally.counts[d] == tally.counts[tally.domains[0]])
+        return [domain for domain in emptiest if not is_open[domain]]
+
+    def _revision_label(self) -> str | None:
+        own = self.cycle.pod.labels
+        for label in REVISION_LABELS:
+            if label in own:
+                rivals = self.blamed(self.tally.constraint.counted, self.tally.eligible)
+                return label if any(pod.labels.get(label) != own[label] for pod in rivals) else None
+        return None
