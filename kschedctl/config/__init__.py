@@ -1,0 +1,1 @@
+"""From a KubeSchedulerConfiguration to the profiles that it runs."""

@@ -1,0 +1,1 @@
+"""VolumeRestrictions, NodeVolumeLimits, VolumeBinding and VolumeZone, and the claims that they share."""

@@ -1,0 +1,71 @@
+"""Which CSI volumes a pod attaches, and how many each node may have."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from kschedctl.api.node import BETA_ZONE, ZONE
+from kschedctl.api.storage import CSINode, PersistentVolume, PersistentVolumeClaim, VolumeAttachment
+from kschedctl.api.volumes import Disk
+from kschedctl.cluster.cluster import Cluster
+from kschedctl.plugins.volumes.claims import Mounts, class_of, volume_of
+from kschedctl.plugins.volumes.migration import BY_PLUGIN, MIGRATIONS, Migration
+
+
+class Attachment(NamedTuple):
+    driver: str
+    handle: str
+
+
+class NodeLimits(NamedTuple):
+    csi_node: CSINode
+    limits: dict[str, int]
+    # What VolumeAttachment objects say is attached, whether or not a pod still uses it.
+    attached: set[Attachment]
+
+
+def node_limits(cluster: Cluster) -> dict[int, NodeLimits]:
+    """By row, for the nodes that have a limit."""
+    attached = defaultdict(set)
+    for record in cluster.all(VolumeAttachment):
+        volume = cluster.get(PersistentVolume, record.spec.source.persistent_volume_name)
+        if volume is not None and volume.spec.csi is not None and record.spec.attacher:
+            attached[record.spec.node_name].add(Attachment(record.spec.attacher, volume.spec.csi.volume_handle))
+    found = {}
+    for csi_node in cluster.all(CSINode):
+        limits = {d.name: d.allocatable.count for d in csi_node.spec.drivers if d.allocatable.count is not None}
+        if limits and (row := cluster.node_row(csi_node.name)) is not None:
+            found[row] = NodeLimits(csi_node, limits, attached[csi_node.name])
+    return found
+
+
+def attachments(cluster: Cluster, mounts: Mounts, csi_node: CSINode) -> set[Attachment]:
+    candidates = [each for source, disk in mounts.disks for each in _of_disk(source, disk)]
+    for name in mounts.claims + mounts.ephemeral_claims:
+        if (claim := cluster.get(PersistentVolumeClaim, name, mounts.namespace)) is not None:
+            candidates += _of_claim(cluster, claim)
+    return {found for found, migration in candidates if migration is None or migration.counts_on(csi_node)}
+
+
+def _of_claim(cluster: Cluster, claim: PersistentVolumeClaim) -> Iterator[tuple[Attachment, Migration | None]]:
+    if (volume := volume_of(cluster, claim)) is None:
+        if (storage_class := class_of(cluster, claim)) is not None:
+            migration = BY_PLUGIN.get(storage_class.provisioner)
+            driver = migration.driver if migration else storage_class.provisioner
+            yield Attachment(driver, f"the volume to come for {claim.key}"), migration
+    elif volume.spec.csi is not None:
+        yield Attachment(volume.spec.csi.driver, volume.spec.csi.volume_handle), None
+    elif (disk := volume.spec.disk) is not None:
+        yield from _of_disk(*disk, zone=volume.labels.get(BETA_ZONE) or volume.labels.get(ZONE, ""))
+
+
+def _of_disk(source: str, disk: Disk, zone: str = "") -> Iterator[tuple[Attachment, Migration]]:
+    if (migration := MIGRATIONS.get(source)) is not None:
+        handle = disk.name
+        if source == "gcePersistentDisk":
+            handle = f"projects/UNSPECIFIED/zones/{zone or 'UNSPECIFIED'}/disks/{disk.name}"
+        elif source == "awsElasticBlockStore":
+            handle = disk.name.rpartition("/")[2]  # it may be written as aws://zone/id
+        yield Attachment(migration.driver, handle), migration

@@ -1,0 +1,102 @@
+"""VolumeBinding: every claim must be bound to, or be able to get, a volume that the node can reach."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from copy import copy
+
+import numpy as np
+from msgspec.structs import replace
+
+from kschedctl.api.meta import Object
+from kschedctl.api.storage import ClaimRef, PersistentVolumeClaim, Phase
+from kschedctl.cluster.table import Ints
+from kschedctl.cluster.view import View
+from kschedctl.framework.cycle import Cycle, StateKey
+from kschedctl.framework.failure import Failure
+from kschedctl.framework.interface import (
+    Args,
+    FilterPlugin,
+    PreBindPlugin,
+    PreFilterPlugin,
+    PreScorePlugin,
+    ReservePlugin,
+    ScorePlugin,
+)
+from kschedctl.framework.status import SKIP, SUCCESS, Status, Verdicts, unresolvable
+from kschedctl.plugins.volumes.binding_failures import BIND_CONFLICT, NO_SPACE, VOLUME_GONE
+from kschedctl.plugins.volumes.binding_plan import BindingPlan
+
+_PLAN = StateKey[BindingPlan]()
+_BEFORE_RESERVE = StateKey[list[Object]]()
+
+
+class VolumeBindingArgs(Args, frozen=True):
+    bind_timeout_seconds: int = 600
+    shape: tuple[object, ...] | None = None
+
+    def faults(self) -> Iterator[str]:
+        if self.bind_timeout_seconds < 0:
+            yield "bindTimeoutSeconds: must not be negative"
+        if self.shape is not None:
+            yield "shape: needs the feature gate StorageCapacityScoring, which is off"
+
+
+class VolumeBinding(PreFilterPlugin, FilterPlugin, PreScorePlugin, ScorePlugin, ReservePlugin, PreBindPlugin):
+    args_type = VolumeBindingArgs
+
+    def pre_filter(self, cycle: Cycle) -> Status:
+        plan = BindingPlan(cycle)
+        cycle.write(_PLAN, plan)
+        if not plan.uses:
+            return SKIP
+        return plan.faults[0].status if plan.faults else SUCCESS
+
+    def filter(self, cycle: Cycle, view: View) -> Verdicts:
+        plan = cycle.read(_PLAN)
+        elsewhere = unresolvable(cycle.behaviours.volume_node_conflict)
+        failing = {status: np.zeros(len(view), np.bool_) for status in (elsewhere, BIND_CONFLICT, NO_SPACE, VOLUME_GONE)}
+        for checks in (plan.of_bound, plan.of_delayed):
+            passed = np.ones(len(view), np.bool_)
+            for check in checks:
+                failing[check.status] |= passed & check.where[view.nodes]
+                passed &= ~check.where[view.nodes]
+        return Verdicts.all_of(len(view), ((where, status) for status, where in failing.items()))
+
+    def failures(self, cycle: Cycle, view: View) -> Iterator[Failure]:
+        plan = cycle.read(_PLAN)
+        return map(copy, (*plan.faults, *plan.of_bound, *plan.of_delayed))
+
+    def pre_score(self, cycle: Cycle, nodes: Ints) -> Status:
+        """It scores only under a feature gate that is off by default."""
+        return SKIP
+
+    def score(self, cycle: Cycle, nodes: Ints) -> Ints:
+        return np.zeros_like(nodes)
+
+    def reserve(self, cycle: Cycle, node: int) -> Status:
+        plan, cluster = cycle.read(_PLAN), cycle.cluster
+        chosen = {claim: plan.volume_for(claim, node) for claim in plan.delayed}
+        cycle.write(_BEFORE_RESERVE, [*chosen, *filter(None, chosen.values())])
+        for claim, volume in chosen.items():
+            if volume is None:
+                cluster.put(_annotated(claim, selected_node=cluster.nodes[node].name))
+            else:
+                ref = ClaimRef(claim.namespace, claim.name, claim.metadata.uid)
+                cluster.put(replace(volume, spec=replace(volume.spec, claim_ref=ref), status=Phase("Bound")))
+                bound = replace(claim, spec=replace(claim.spec, volume_name=volume.name), status=Phase("Bound"))
+                cluster.put(_annotated(bound, bind_completed="yes"))
+        return SUCCESS
+
+    def unreserve(self, cycle: Cycle, node: int) -> None:
+        for original in cycle.state.pop(_BEFORE_RESERVE, ()):
+            cycle.cluster.put(original)
+
+    def pre_bind(self, cycle: Cycle, node: int) -> Status:
+        """Upstream waits here for the controllers. In memory, Reserve has done their work."""
+        return SUCCESS
+
+
+def _annotated(claim: PersistentVolumeClaim, **annotations: str) -> PersistentVolumeClaim:
+    metadata = claim.metadata
+    return replace(claim, metadata=replace(metadata, annotations=replace(metadata.annotations, **annotations)))

@@ -1,0 +1,171 @@
+"""Why a claim cannot be served on a node."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from kschedctl.api.changes import Create, Delete, Edit, Patch, apply_edits
+from kschedctl.api.kinds import from_document
+from kschedctl.api.meta import as_new
+from kschedctl.api.quantity import BINARY, format_amount
+from kschedctl.api.selectors import NodeSelector
+from kschedctl.api.storage import PersistentVolume, PersistentVolumeClaim, StorageClass
+from kschedctl.cluster.table import Ints
+from kschedctl.cluster.topology import label_column
+from kschedctl.framework.failure import Floats, Obstacle
+from kschedctl.framework.remedy import Cost, Remedy
+from kschedctl.framework.status import Status, unresolvable
+from kschedctl.phrases import listed, quoted
+from kschedctl.plugins.volumes.claims import ClaimFailure
+from kschedctl.plugins.volumes.supply import NOT_REPORTED, mismatch, reach_of, volumes_by_class
+
+BIND_CONFLICT = unresolvable("node(s) didn't find available persistent volumes to bind")
+NO_SPACE = unresolvable("node(s) did not have enough free storage")
+VOLUME_GONE = unresolvable("node(s) unavailable due to one or more pvc(s) bound to non-existent pv(s)")
+SELECTED_NODE = "volume.kubernetes.io/selected-node"
+_VOLUMES_LISTED = 4
+
+
+@dataclass(eq=False)
+class ClaimUnserved(ClaimFailure):
+    claim: PersistentVolumeClaim
+
+    @property
+    def size(self) -> str:
+        return format_amount("storage", self.claim.size)
+
+    def values_of(self, selector: NodeSelector, nodes: Ints) -> str:
+        """What the nodes have for the first key that the selector names."""
+        keys = (requirement.key for term in selector.node_selector_terms for requirement in term.match_expressions)
+        if (key := next(keys, None)) is None:
+            return ""
+        values = label_column(self.cycle.cluster, key).distinct(nodes)
+        return f"has {listed(sorted(value or 'no such label' for value in values), 2, 'or')}"
+
+    def shrunk(self, size: int) -> Iterator[Remedy]:
+        """A claim's request cannot be lowered in place, but an unbound claim holds no data to lose."""
+        size -= size % BINARY["Mi"]
+        if size > 0 and not self.use.is_ephemeral:
+            document, amount = as_new(self.claim), f"{size // BINARY['Mi']}Mi" if size % BINARY["Gi"] else f"{size // BINARY['Gi']}Gi"
+            apply_edits(document, [Edit("set", ("spec", "resources", "requests", "storage"), amount)])
+            changes = Delete(self.claim), Create(from_document(PersistentVolumeClaim, document))
+            summary = f"recreate the unbound claim {self.key} with {amount}"
+            yield Remedy(summary, Cost.LARGE_EDIT, changes, f"the data must fit in {amount}", 1 - size / self.claim.size)
+
+
+@dataclass(eq=False)
+class VolumeElsewhere(ClaimUnserved):
+    volume: PersistentVolume
+    selector: NodeSelector
+
+    @property
+    def status(self) -> Status:
+        return unresolvable(self.cycle.behaviours.volume_node_conflict)
+
+    def problem(self) -> str:
+        return f"volume {self.volume.name} is tied to {self.selector}"
+
+    def found(self, nodes: Ints) -> str:
+        return self.values_of(self.selector, nodes)
+
+    def notes(self, nodes: Ints) -> Iterator[str]:
+        reachable = [self.node(row).name for row in np.flatnonzero(~self.where).tolist()]
+        where = f"only {listed(reachable)} can" if reachable else "no node can"
+        yield f"Claim {self.key} is bound to volume {self.volume.name}, which {where} reach."
+
+    def advice(self) -> str:
+        return f"A volume cannot move: add a node with {self.selector}, or restore the data into a new claim."
+
+
+class OtherNodeSelected(ClaimUnserved):
+    status = BIND_CONFLICT
+
+    def problem(self) -> str:
+        return f"claim {self.key} is being provisioned for {self.claim.metadata.annotations.selected_node}"
+
+    def remedies(self, node: int) -> Iterator[Remedy]:
+        patch = Patch(self.claim, (Edit("remove", ("metadata", "annotations", SELECTED_NODE)),))
+        summary = f"remove the selected-node annotation of claim {self.key}"
+        yield Remedy(summary, Cost.CLUSTER_CHANGE, (patch,), "a volume may be half made for the other node")
+
+
+@dataclass(eq=False)
+class NoVolume(ClaimUnserved):
+    storage_class: StorageClass
+
+    status = BIND_CONFLICT
+    obstacle = Obstacle.UNAVAILABLE
+
+    def problem(self) -> str:
+        if self.storage_class.provisions:
+            return f"StorageClass {self.storage_class.name} provisions only for {self.storage_class.allowed_nodes}"
+        return f"no free volume fits claim {self.key} ({self.size})"
+
+    def found(self, nodes: Ints) -> str:
+        if self.storage_class.provisions:
+            return self.values_of(self.storage_class.allowed_nodes or NodeSelector(), nodes)
+        near = self._near(nodes)
+        reasons = (f"{v.name} {mismatch(self.cycle, v, self.claim) or 'is not free for it'}" for v in near)
+        return listed(reasons, _VOLUMES_LISTED) or "no volume of its class is here"
+
+    def notes(self, nodes: Ints) -> Iterator[str]:
+        if not self.storage_class.provisions:
+            yield f"StorageClass {quoted(self.storage_class.name)} has no provisioner: its volumes are made by hand."
+        for volume in [v for v in self._volumes if mismatch(self.cycle, v, self.claim) is None][:2]:
+            hosts = (self.node(row).name for row in np.flatnonzero(reach_of(self.cycle.cluster, volume)).tolist())
+            yield f"Volume {volume.name} fits the claim, and can be used on {listed(hosts) or 'no node'}."
+
+    def remedies(self, node: int) -> Iterator[Remedy]:
+        near = self._near(node)
+        for volume in [volume for volume in near if volume.status.phase == "Released"][:2]:
+            patch = Patch(volume, (Edit("remove", ("spec", "claimRef")), Edit("set", ("status", "phase"), "Available")))
+            risk = "the pod gets the data that the deleted claim left on it"
+            yield Remedy(f"clear the claimRef of volume {volume.name}", Cost.DISRUPTION, (patch,), risk)
+        free = [v.size for v in near if v.status.phase == "Available" and v.size < self.claim.size]
+        yield from self.shrunk(max(free, default=0))
+
+    def advice(self) -> str:
+        if self.storage_class.provisions:
+            return f"Check allowedTopologies in StorageClass {self.storage_class.name}."
+        return f"Create a PersistentVolume of class {self.storage_class.name} with {self.size} for a node that the pod may use."
+
+    @property
+    def _volumes(self) -> list[PersistentVolume]:
+        return self.cycle.cluster.derived(volumes_by_class).get(self.claim.class_name, [])
+
+    def _near(self, nodes: Ints | int) -> list[PersistentVolume]:
+        """Those in use come last."""
+        near = [volume for volume in self._volumes if reach_of(self.cycle.cluster, volume)[nodes].any()]
+        return sorted(near, key=lambda volume: volume.status.phase == "Bound")
+
+
+@dataclass(eq=False)
+class NoSpace(ClaimUnserved):
+    storage_class: StorageClass
+    largest: Ints
+
+    status = NO_SPACE
+    obstacle = Obstacle.UNAVAILABLE
+
+    def problem(self) -> str:
+        return f"claim {self.key} needs {self.size} from {self.storage_class.provisioner}"
+
+    def found(self, nodes: Ints) -> str:
+        def report(node: int) -> str:
+            size = int(self.largest[node])
+            amount = "no CSIStorageCapacity" if size == NOT_REPORTED else format_amount("storage", size)
+            return f"{amount} on {self.node(node).name}"
+
+        return f"it reports {listed(map(report, nodes.tolist()))}"
+
+    def gaps(self) -> Floats:
+        return (1 - self.largest / max(self.claim.size, 1)).clip(0, 1)
+
+    def notes(self, nodes: Ints) -> Iterator[str]:
+        yield "Where a driver reports a maximumVolumeSize, that is the limit, however large its capacity."
+
+    def remedies(self, node: int) -> Iterator[Remedy]:
+        return self.shrunk(int(self.largest[node]))

@@ -1,0 +1,119 @@
+"""How each of a pod's claims would be served on each node. Other pods play no part in it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from kschedctl.api.selectors import NodeSelector
+from kschedctl.api.storage import CSINode, PersistentVolume, PersistentVolumeClaim, StorageClass
+from kschedctl.cluster.table import Ints, Mask
+from kschedctl.cluster.topology import everywhere, matching, name_column
+from kschedctl.cluster.view import View
+from kschedctl.framework.cycle import Cycle
+from kschedctl.framework.failure import Failure
+from kschedctl.phrases import quoted
+from kschedctl.plugins.volumes import binding_failures as unserved
+from kschedctl.plugins.volumes.claims import (
+    ClaimFault,
+    MissingClaim,
+    MissingVolume,
+    Unbound,
+    Use,
+    class_of,
+    not_found,
+    ownership_fault,
+    uses_of,
+    volume_of,
+)
+from kschedctl.plugins.volumes.migration import migration_of, translated_affinity
+from kschedctl.plugins.volumes.supply import (
+    NO_VOLUME,
+    largest_provisionable,
+    match_volumes,
+    reach_of,
+    volumes_by_class,
+)
+
+
+class BindingPlan:
+    def __init__(self, cycle: Cycle) -> None:
+        self._cycle, self._view = cycle, View.of_all(cycle.cluster)
+        self.uses = list(uses_of(cycle))
+        self.delayed: dict[PersistentVolumeClaim, tuple[Use, StorageClass]] = {}
+        bound, immediate = [], []
+        for use in self.uses:
+            if (claim := use.claim) is None:
+                continue
+            storage_class = class_of(cycle.cluster, claim)
+            if claim.is_bound:
+                bound.append((use, claim))
+            elif storage_class and storage_class.waits_for_consumer and not claim.spec.volume_name:
+                self.delayed[claim] = use, storage_class
+            else:
+                immediate.append(use)
+
+        self.faults = [fault for use in self.uses if (fault := self._fault(use))]
+        reason = "pod has unbound immediate PersistentVolumeClaims"
+        self.faults += [Unbound.of(cycle, self._view, use, reason) for use in immediate]
+        free_to_match = [claim for claim in self.delayed if claim.metadata.annotations.selected_node is None]
+        self._matches = match_volumes(cycle, free_to_match)
+        # In each of the two lists, a node reports only the first that it fails.
+        self.of_bound = [self._check_bound(use, claim) for use, claim in bound]
+        self.of_delayed = list(self._check_delayed())
+
+    def volume_for(self, claim: PersistentVolumeClaim, node: int) -> PersistentVolume | None:
+        """None if one is to be provisioned."""
+        index = int(self._matches[claim][node]) if claim in self._matches else NO_VOLUME
+        return None if index == NO_VOLUME else self._cycle.cluster.derived(volumes_by_class)[claim.class_name][index]
+
+    def _fault(self, use: Use) -> ClaimFault | None:
+        cycle, view, claim = self._cycle, self._view, use.claim
+        named = f"persistentvolumeclaim {quoted(use.name)}"
+        if claim is None:
+            awaited = f"waiting for ephemeral volume controller to create the {named}"
+            reason = awaited if use.is_ephemeral else not_found("persistentvolumeclaim", use.name)
+            return MissingClaim.of(cycle, view, use, reason)
+        if claim.status.phase == "Lost":
+            reason = f"{named} bound to non-existent persistentvolume {quoted(claim.spec.volume_name)}"
+            return MissingVolume.of(cycle, view, use, reason)
+        if claim.terminating:
+            return ClaimFault.of(cycle, view, use, f"{named} is being deleted")
+        if use.is_ephemeral and (foreign := ownership_fault(claim, cycle.pod.key, cycle.pod.metadata.uid)):
+            return ClaimFault.of(cycle, view, use, foreign)
+        return None
+
+    def _check_bound(self, use: Use, claim: PersistentVolumeClaim) -> Failure:
+        cycle, cluster = self._cycle, self._cycle.cluster
+        if (volume := volume_of(cluster, claim)) is None:
+            return MissingVolume.of(cycle, self._view, use, unserved.VOLUME_GONE.message)
+        selector, reach = volume.spec.node_affinity.required, reach_of(cluster, volume)
+        if (migration := migration_of(volume)) and migration.zone_key:
+            migrated = name_column(cluster).among(
+                each.name for each in cluster.all(CSINode) if each.has_migrated(migration.in_tree_plugin)
+            )
+            translated = translated_affinity(volume, migration.zone_key)
+            reach = np.where(migrated, matching(cluster, translated, by_name=False), reach)
+            selector = translated if migrated.any() else selector
+        return unserved.VolumeElsewhere(cycle, self._view, ~reach, use, claim, volume, selector or NodeSelector())
+
+    def _check_delayed(self) -> Iterator[Failure]:
+        cycle, cluster = self._cycle, self._cycle.cluster
+        selected = [claim for claim in self.delayed if claim not in self._matches]
+        for claim in selected:
+            elsewhere = ~name_column(cluster).among([claim.metadata.annotations.selected_node or ""])
+            yield unserved.OtherNodeSelected(cycle, self._view, elsewhere, self.delayed[claim][0], claim)
+        for claim in selected:
+            yield from self._check_provisioning(claim, everywhere(cluster))
+        for claim, choice in self._matches.items():
+            yield from self._check_provisioning(claim, choice == NO_VOLUME)
+
+    def _check_provisioning(self, claim: PersistentVolumeClaim, needed: Mask) -> Iterator[Failure]:
+        cycle, (use, storage_class) = self._cycle, self.delayed[claim]
+        allowed = matching(cycle.cluster, storage_class.allowed_nodes) & storage_class.provisions
+        yield unserved.NoVolume(cycle, self._view, needed & ~allowed, use, claim, storage_class)
+        largest: Ints | None = largest_provisionable(cycle.cluster, storage_class)
+        if largest is not None and "storage" in claim.spec.resources.requests:
+            where = needed & allowed & (largest < claim.size)
+            yield unserved.NoSpace(cycle, self._view, where, use, claim, storage_class, largest)

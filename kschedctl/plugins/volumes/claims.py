@@ -1,0 +1,182 @@
+"""A pod's claims, and the faults in them that several plugins trip on. Each fault is one cause."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from kschedctl.api.changes import Edit, Path
+from kschedctl.api.pod import Pod
+from kschedctl.api.storage import PersistentVolume, PersistentVolumeClaim, StorageClass
+from kschedctl.api.volumes import Disk
+from kschedctl.cluster.cluster import Cluster
+from kschedctl.cluster.table import Ints
+from kschedctl.cluster.view import View
+from kschedctl.framework.cycle import Cycle
+from kschedctl.framework.failure import Failure, Obstacle
+from kschedctl.framework.remedy import Cost, Remedy
+from kschedctl.framework.status import Status, unresolvable
+from kschedctl.phrases import did_you_mean, listed, near_miss, quoted, sentence
+
+
+class Mounts(NamedTuple):
+    """The volumes of a pod that bear on scheduling."""
+
+    namespace: str
+    claims: tuple[str, ...]
+    ephemeral_claims: tuple[str, ...]
+    disks: tuple[tuple[str, Disk], ...]
+    # The pod's, if it has ephemeral claims: they must name it as their owner.
+    uid: str
+
+
+def mounts_of(pod: Pod) -> Mounts | None:
+    volumes = pod.spec.volumes
+    claims = tuple(v.persistent_volume_claim.claim_name for v in volumes if v.persistent_volume_claim)
+    ephemeral = tuple(f"{pod.name}-{v.name}" for v in volumes if v.ephemeral is not None)
+    disks = tuple(disk for volume in volumes if (disk := volume.disk))
+    if not (claims or ephemeral or disks):
+        return None
+    return Mounts(pod.namespace, claims, ephemeral, disks, pod.metadata.uid if ephemeral else "")
+
+
+class Use(NamedTuple):
+    """A volume of the incoming pod that refers to a claim."""
+
+    position: int
+    name: str
+    is_ephemeral: bool
+    claim: PersistentVolumeClaim | None
+
+    @property
+    def field(self) -> Path:
+        source = ("ephemeral",) if self.is_ephemeral else ("persistentVolumeClaim", "claimName")
+        return ("spec", "volumes", self.position, *source)
+
+
+def uses_of(cycle: Cycle) -> Iterator[Use]:
+    pod = cycle.pod
+    for position, volume in enumerate(pod.spec.volumes):
+        if (name := volume.claim_name(pod.name)) is not None:
+            claim = cycle.cluster.get(PersistentVolumeClaim, name, pod.namespace)
+            yield Use(position, name, volume.persistent_volume_claim is None, claim)
+
+
+def class_of(cluster: Cluster, claim: PersistentVolumeClaim) -> StorageClass | None:
+    return cluster.get(StorageClass, claim.class_name)
+
+
+def volume_of(cluster: Cluster, claim: PersistentVolumeClaim) -> PersistentVolume | None:
+    return cluster.get(PersistentVolume, claim.spec.volume_name)
+
+
+def not_found(kind: str, name: str) -> str:
+    return f"{kind} {quoted(name)} not found"
+
+
+def ownership_fault(claim: PersistentVolumeClaim, pod_key: str, uid: str) -> str | None:
+    if claim.controller is not None and claim.controller.uid == uid:
+        return None
+    return f"PVC {claim.key} was not created for pod {pod_key} (pod is not owner)"
+
+
+@dataclass(eq=False)
+class ClaimFailure(Failure):
+    use: Use
+
+    def field(self) -> Path:
+        return self.use.field
+
+    @property
+    def key(self) -> str:
+        return f"{self.cycle.pod.namespace}/{self.use.name}"
+
+
+@dataclass(eq=False)
+class ClaimFault(ClaimFailure):
+    """Wrong with the claim itself, and so on every node. Each plugin has its own words for it."""
+
+    reason: str
+
+    obstacle = Obstacle.POD
+
+    @classmethod
+    def of(cls, cycle: Cycle, view: View, use: Use, reason: str) -> ClaimFault:
+        return cls(cycle, view, np.ones(len(view), np.bool_), use, reason)
+
+    @property
+    def status(self) -> Status:
+        return unresolvable(self.reason)
+
+    def problem(self) -> str:
+        return self.reason
+
+
+class MissingClaim(ClaimFault):
+    def problem(self) -> str:
+        return f"claim {self.key} does not exist"
+
+    def notes(self, nodes: Ints) -> Iterator[str]:
+        claims = self.cycle.cluster.all(PersistentVolumeClaim)
+        if namesakes := [claim.key for claim in claims if claim.name == self.use.name]:
+            yield f"A pod can use only claims of its own namespace, so not {listed(namesakes, last='or')}."
+        if similar := self._similar():
+            yield f"The namespace has a claim {quoted(similar)}: is it a typo?"
+
+    def remedies(self, node: int) -> Iterator[Remedy]:
+        if similar := self._similar():
+            changes = self.editing(Edit("set", self.field(), similar))
+            yield Remedy(f"use claim {similar}", Cost.CORRECTION, changes, "check that it holds the right data")
+
+    def advice(self) -> str:
+        if self.use.is_ephemeral:
+            return f"The ephemeral volume controller should create {self.key}: check the pod's events and the quota."
+        return f"Create the claim {self.key}, or correct claimName."
+
+    def _similar(self) -> str | None:
+        claims = self.cycle.cluster.all(PersistentVolumeClaim, self.cycle.pod.namespace)
+        # data-db-1 beside data-db-0 is another replica's disk, not a typo.
+        names = [claim.name for claim in claims if _stem(claim.name) != _stem(self.use.name)]
+        return None if self.use.is_ephemeral else near_miss(self.use.name, names)
+
+
+def _stem(name: str) -> str:
+    return name.rstrip("0123456789")
+
+
+class MissingVolume(ClaimFault):
+    def problem(self) -> str:
+        volume = self.use.claim.spec.volume_name if self.use.claim else ""
+        return f"claim {self.key} refers to volume {volume}, which does not exist"
+
+    def advice(self) -> str:
+        return f"Restore the PersistentVolume, or delete and recreate the claim {self.key} and lose its data."
+
+
+class Unbound(ClaimFault):
+    """A claim that should have been bound without waiting for a pod."""
+
+    def problem(self) -> str:
+        return f"claim {self.key} is not bound"
+
+    def notes(self, nodes: Ints) -> Iterator[str]:
+        if (claim := self.use.claim) is None:
+            return
+        cluster = self.cycle.cluster
+        classes = [each.name for each in cluster.all(StorageClass)]
+        if claim.spec.volume_name:
+            yield f"The claim asks for volume {claim.spec.volume_name}, and the binding has not been completed."
+        elif not claim.class_name:
+            yield "The claim has no StorageClass, so nothing provisions it: only an existing volume can bind it."
+        elif (found := class_of(cluster, claim)) is None:
+            hint = did_you_mean(claim.class_name, classes) or f"; the cluster has {listed(classes) or 'none'}"
+            yield sentence(f"The claim's StorageClass {quoted(claim.class_name)} does not exist{hint}")
+        else:
+            binder = found.provisioner if found.provisions else "a matching volume"
+            yield f"StorageClass {quoted(found.name)} binds at once (Immediate), so the claim waits for {binder}."
+
+    def advice(self) -> str:
+        return f"The events of claim {self.key} say why it is not bound: see `kubectl describe pvc`."

@@ -1,0 +1,173 @@
+"""NodeVolumeLimits: each CSI driver can attach only so many volumes to a node."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from kschedctl.api.changes import Path
+from kschedctl.api.pod import Pod
+from kschedctl.api.storage import PersistentVolumeClaim
+from kschedctl.cluster.cluster import Cluster
+from kschedctl.cluster.table import Ints, Measure
+from kschedctl.cluster.view import View
+from kschedctl.framework.cycle import Cycle
+from kschedctl.framework.failure import Failure, Obstacle
+from kschedctl.framework.interface import FilterPlugin, PreFilterPlugin
+from kschedctl.framework.remedy import Remedy, is_movable, moving
+from kschedctl.framework.status import SKIP, SUCCESS, PluginError, Status, error, unschedulable
+from kschedctl.phrases import counted
+from kschedctl.plugins.volumes.attachments import attachments, node_limits
+from kschedctl.plugins.volumes.claims import MissingClaim, Mounts, mounts_of, not_found, ownership_fault, uses_of
+from kschedctl.plugins.volumes.migration import MIGRATIONS
+
+
+class VolumeCount(Measure[Pod, Mounts | None], frozen=True):
+    """At least as many as the pod attaches."""
+
+    trait = staticmethod(mounts_of)
+
+    def weigh(self, value: Mounts | None) -> int:
+        return len(value.claims) + len(value.ephemeral_claims) + len(value.disks) if value else 0
+
+
+class HasEphemeral(Measure[Pod, Mounts | None], frozen=True):
+    trait = staticmethod(mounts_of)
+
+    def weigh(self, value: Mounts | None) -> int:
+        return int(bool(value and value.ephemeral_claims))
+
+
+class _Load(NamedTuple):
+    attached: int
+    new: int
+    limit: int
+    # The pods that attach volumes of the driver, with how many.
+    users: Counter[Pod]
+    unused: int
+
+
+@dataclass(eq=False)
+class TooManyVolumes(Failure):
+    driver: str
+    loads: dict[int, _Load]
+
+    status = unschedulable("node(s) exceed max volume count")
+    obstacle = Obstacle.CROWDED
+
+    def problem(self) -> str:
+        return f"{self.driver} cannot attach more volumes"
+
+    def field(self) -> Path:
+        return ("spec", "volumes")
+
+    def found(self, nodes: Ints) -> str:
+        load = self.loads[int(nodes[0])]
+        name = self.node(int(nodes[0])).name
+        return f"{name} has {load.attached} of at most {load.limit}, and the pod adds {load.new}"
+
+    def notes(self, nodes: Ints) -> Iterator[str]:
+        if unused := self.loads[int(nodes[0])].unused:
+            yield f"On {self.node(int(nodes[0])).name}, {counted(unused, 'VolumeAttachment')} that no pod uses count too."
+
+    def remedies(self, node: int) -> list[Remedy]:
+        load, leaving = self.loads[node], []
+        excess = load.attached + load.new - load.limit
+        for pod, count in load.users.most_common():
+            if excess > 0 and is_movable(pod):
+                leaving.append(pod)
+                excess -= count
+        return moving(leaving) if excess <= 0 else []
+
+
+@dataclass(eq=False)
+class ForeignClaim(Failure):
+    """An ephemeral claim that its pod does not own stops the count, even if that pod is a bystander."""
+
+    reason: str
+
+    @property
+    def status(self) -> Status:
+        return error(self.reason)
+
+    def problem(self) -> str:
+        return self.reason
+
+
+class NodeVolumeLimits(PreFilterPlugin, FilterPlugin):
+    def pre_filter(self, cycle: Cycle) -> Status:
+        mounts = mounts_of(cycle.pod)
+        if mounts and (mounts.claims or mounts.ephemeral_claims or any(s in MIGRATIONS for s, _ in mounts.disks)):
+            return SUCCESS
+        return SKIP
+
+    def failures(self, cycle: Cycle, view: View) -> Iterator[Failure]:
+        pod, cluster = cycle.pod, cycle.cluster
+        for use in uses_of(cycle):
+            if use.claim is None:
+                reason = f"looking up PVC {pod.namespace}/{use.name}: {not_found('persistentvolumeclaim', use.name)}"
+                yield MissingClaim.of(cycle, view, use, reason)
+                return
+            if use.is_ephemeral and (fault := ownership_fault(use.claim, pod.key, pod.metadata.uid)):
+                raise PluginError(fault)
+        if (mounts := mounts_of(pod)) is None or not cluster.derived(node_limits):
+            return
+        overloads: dict[str, dict[int, _Load]] = defaultdict(dict)
+        for position, pods in _pods_on_tight_nodes(view, mounts).items():
+            node = int(view.nodes[position])
+            if not attachments(cluster, mounts, cluster.derived(node_limits)[node].csi_node):
+                continue
+            if reason := next(_ownership_faults(cluster, pods), None):
+                yield ForeignClaim(cycle, view, np.arange(len(view)) == position, reason)
+            for driver, load in _loads(cycle, node, mounts, pods):
+                if load.attached + load.new > load.limit:
+                    overloads[driver][position] = load
+        for driver, loads in overloads.items():
+            yield TooManyVolumes(cycle, view, np.isin(np.arange(len(view)), list(loads)), driver, loads)
+
+
+def _pods_on_tight_nodes(view: View, mounts: Mounts) -> dict[int, list[Pod]]:
+    """By position. A count that can only be too high clears most nodes without a look at their volumes."""
+    cluster = view.cluster
+    room = np.full(len(cluster.nodes), np.inf)
+    for node, found in cluster.derived(node_limits).items():
+        room[node] = min(found.limits.values()) - len(found.attached)
+    room = room[view.nodes]
+    tight = view.total(VolumeCount()) + VolumeCount().weigh(mounts) > room
+    tight |= (view.total(HasEphemeral()) > 0) & np.isfinite(room)
+
+    rows: dict[int, Counter[int]] = {position: Counter() for position in np.flatnonzero(tight).tolist()}
+    position_of = {int(view.nodes[position]): position for position in rows}
+    mounting = cluster.pods.weights(VolumeCount()) > 0
+    for row in np.flatnonzero(mounting & np.isin(cluster.node_of, list(position_of))).tolist():
+        rows[position_of[int(cluster.node_of[row])]][row] += 1
+    for sign, moved in ((-1, view.removed), (1, view.added)):
+        relevant = mounting[moved.pods] & tight[moved.positions]
+        for row, position in zip(moved.pods[relevant].tolist(), moved.positions[relevant].tolist(), strict=True):
+            rows[position][row] += sign
+    return {position: [cluster.pods[row] for row in +counts] for position, counts in rows.items()}
+
+
+def _ownership_faults(cluster: Cluster, pods: list[Pod]) -> Iterator[str]:
+    for pod in pods:
+        for name in mounts.ephemeral_claims if (mounts := mounts_of(pod)) else ():
+            claim = cluster.get(PersistentVolumeClaim, name, pod.namespace)
+            if claim is not None and (fault := ownership_fault(claim, pod.key, pod.metadata.uid)):
+                yield fault
+
+
+def _loads(cycle: Cycle, node: int, mounts: Mounts, pods: list[Pod]) -> Iterator[tuple[str, _Load]]:
+    cluster = cycle.cluster
+    csi_node, limits, recorded = cluster.derived(node_limits)[node]
+    held = {pod: attachments(cluster, theirs, csi_node) for pod in pods if (theirs := mounts_of(pod))}
+    in_use = set().union(*held.values())
+    unused = recorded - in_use if cycle.behaviours.attach_limits_count_attachments else set()
+    new = Counter(each.driver for each in attachments(cluster, mounts, csi_node) - in_use)
+    for driver in sorted(new.keys() & limits.keys()):
+        users = Counter(pod for pod, volumes in held.items() for each in volumes if each.driver == driver)
+        used, left = (sum(each.driver == driver for each in group) for group in (in_use, unused))
+        yield driver, _Load(used + left, new[driver], limits[driver], users, left)

@@ -1,0 +1,56 @@
+"""In-tree disks, which the scheduler treats as volumes of the CSI drivers that replaced them."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from kschedctl.api.node import BETA_REGION, BETA_ZONE, REGION, ZONE
+from kschedctl.api.selectors import NodeSelector, NodeSelectorTerm, Requirement
+from kschedctl.api.storage import CSINode, PersistentVolume
+
+
+class Migration(NamedTuple):
+    in_tree_plugin: str
+    driver: str
+    zone_key: str = ""
+    # Whether attach limits apply only on nodes whose CSINode lists the plugin as migrated.
+    opt_in: bool = False
+
+    def counts_on(self, csi_node: CSINode) -> bool:
+        return not self.opt_in or csi_node.has_migrated(self.in_tree_plugin)
+
+
+# By the source's field in a manifest.
+MIGRATIONS = {
+    "awsElasticBlockStore": Migration("kubernetes.io/aws-ebs", "ebs.csi.aws.com", "topology.ebs.csi.aws.com/zone"),
+    "gcePersistentDisk": Migration("kubernetes.io/gce-pd", "pd.csi.storage.gke.io", "topology.gke.io/zone"),
+    "azureDisk": Migration("kubernetes.io/azure-disk", "disk.csi.azure.com"),
+    "cinder": Migration("kubernetes.io/cinder", "cinder.csi.openstack.org", "topology.cinder.csi.openstack.org/zone"),
+    "portworxVolume": Migration("kubernetes.io/portworx-volume", "pxd.portworx.com", opt_in=True),
+}
+BY_PLUGIN = {migration.in_tree_plugin: migration for migration in MIGRATIONS.values()}
+
+
+def migration_of(volume: PersistentVolume) -> Migration | None:
+    disk = volume.spec.disk
+    return MIGRATIONS.get(disk[0]) if disk else None
+
+
+def translated_affinity(volume: PersistentVolume, zone_key: str) -> NodeSelector | None:
+    """The volume's node affinity in terms of the driver's own zone label."""
+    required = volume.spec.node_affinity.required
+    terms = required.node_selector_terms if required else ()
+    in_affinity = {requirement.key for term in terms for requirement in term.match_expressions}
+    zone = next((key for keys in (in_affinity, volume.labels) for key in (ZONE, BETA_ZONE) if key in keys), None)
+    if zone is None:
+        return required
+    renamed = {zone: zone_key} | ({BETA_REGION: REGION} if zone == BETA_ZONE else {})
+    added = () if zone in in_affinity else (Requirement(zone_key, "In", tuple(volume.labels[zone].split("__"))),)
+
+    def translated(term: NodeSelectorTerm) -> NodeSelectorTerm:
+        own = (replace(each, key=renamed.get(each.key, each.key)) for each in term.match_expressions)
+        return replace(term, match_expressions=(*own, *added))
+
+    return NodeSelector(tuple(map(translated, terms or [NodeSelectorTerm()])))

@@ -1,0 +1,137 @@
+"""VolumeRestrictions: inline disks that two pods on a node cannot share, and ReadWriteOncePod claims."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from kschedctl.api.changes import Path
+from kschedctl.api.pod import Pod
+from kschedctl.api.volumes import Disk
+from kschedctl.cluster.measures import pods_counted
+from kschedctl.cluster.table import Ints, Measure
+from kschedctl.cluster.view import View
+from kschedctl.framework.cycle import Cycle, StateKey
+from kschedctl.framework.failure import Failure, Obstacle, pod_name
+from kschedctl.framework.interface import FilterPlugin, PreFilterPlugin
+from kschedctl.framework.remedy import Remedy, moving
+from kschedctl.framework.status import SKIP, SUCCESS, Status, unschedulable
+from kschedctl.phrases import listed
+from kschedctl.plugins.volumes.claims import (
+    ClaimFailure,
+    ClaimFault,
+    MissingClaim,
+    Mounts,
+    Use,
+    mounts_of,
+    not_found,
+    uses_of,
+)
+
+_EXCLUSIVE_DISKS = ("gcePersistentDisk", "awsElasticBlockStore", "iscsi", "rbd")
+_EXCLUSIVE_CLAIMS = StateKey[list[Use]]('cannot read "PreFilterVolumeRestrictions" from cycleState')
+
+
+class SharesDisk(Measure[Pod, Mounts | None], frozen=True):
+    source: str
+    disk: Disk
+
+    trait = staticmethod(mounts_of)
+
+    def weigh(self, value: Mounts | None) -> int:
+        return int(value is not None and any(s == self.source and self._clashes(d) for s, d in value.disks))
+
+    def _clashes(self, other: Disk) -> bool:
+        if other.name != self.disk.name or (self.source == "rbd" and set(other.monitors).isdisjoint(self.disk.monitors)):
+            return False
+        return self.source == "awsElasticBlockStore" or not (other.read_only and self.disk.read_only)
+
+
+class UsesClaim(Measure[Pod, Mounts | None], frozen=True):
+    name: str
+    namespace: str | None
+
+    trait = staticmethod(mounts_of)
+
+    def weigh(self, value: Mounts | None) -> int:
+        return value.claims.count(self.name) if value and self.namespace in (None, value.namespace) else 0
+
+
+@dataclass(eq=False)
+class DiskInUse(Failure):
+    position: int
+    sharers: SharesDisk
+
+    status = unschedulable("node(s) had no available disk")
+    obstacle = Obstacle.CROWDED
+
+    def problem(self) -> str:
+        return f"{self.sharers.source} disk {self.sharers.disk.name} is in use"
+
+    def field(self) -> Path:
+        return ("spec", "volumes", self.position, self.sharers.source)
+
+    def found(self, nodes: Ints) -> str:
+        return f"mounted by {listed(map(pod_name, self.blamed(self.sharers, self.mask(nodes))), 2)}"
+
+    def remedies(self, node: int) -> list[Remedy]:
+        return moving(self.blamed(self.sharers, node))
+
+
+class ClaimInUse(ClaimFailure):
+    obstacle = Obstacle.CROWDED
+
+    @property
+    def status(self) -> Status:
+        return unschedulable(self.cycle.behaviours.read_write_once_pod_conflict)
+
+    def problem(self) -> str:
+        return f"claim {self.key} is ReadWriteOncePod and in use"
+
+    def found(self, nodes: Ints) -> str:
+        users = pods_counted(self.cycle.cluster, self._users)
+        return f"mounted by {listed(f'{pod_name(pod)} on {pod.spec.node_name}' for pod in users)}" if users else ""
+
+    def remedies(self, node: int) -> list[Remedy]:
+        return moving(pods_counted(self.cycle.cluster, self._users))
+
+    @property
+    def _users(self) -> UsesClaim:
+        return UsesClaim(self.use.name, self.cycle.pod.namespace)
+
+
+class VolumeRestrictions(PreFilterPlugin, FilterPlugin):
+    def pre_filter(self, cycle: Cycle) -> Status:
+        uses = [use for use in uses_of(cycle) if not use.is_ephemeral]
+        exclusive = {u.name: u for u in uses if u.claim and "ReadWriteOncePod" in u.claim.spec.access_modes}
+        cycle.write(_EXCLUSIVE_CLAIMS, list(exclusive.values()))
+        if fault := next(_missing(cycle, View.of_all(cycle.cluster)), None):
+            return fault.status
+        in_use = any(_is_in_use(cycle, use) for use in exclusive.values())
+        return SUCCESS if in_use or any(_disks(cycle)) else SKIP
+
+    def failures(self, cycle: Cycle, view: View) -> Iterator[Failure]:
+        exclusive = cycle.read(_EXCLUSIVE_CLAIMS)
+        yield from _missing(cycle, view)
+        for position, sharers in _disks(cycle):
+            yield DiskInUse(cycle, view, view.total(sharers) > 0, position, sharers)
+        # Upstream keeps one count for all such claims, and updates it by claim name alone.
+        counts = [_is_in_use(cycle, use) + view.change(UsesClaim(use.name, None)) for use in exclusive]
+        for use, count in zip(exclusive, counts, strict=True):
+            yield ClaimInUse(cycle, view, (count > 0) & (sum(counts) > 0), use)
+
+
+def _missing(cycle: Cycle, view: View) -> Iterator[ClaimFault]:
+    for use in uses_of(cycle):
+        if use.claim is None and not use.is_ephemeral:
+            yield MissingClaim.of(cycle, view, use, not_found("persistentvolumeclaim", use.name))
+
+
+def _disks(cycle: Cycle) -> Iterator[tuple[int, SharesDisk]]:
+    for position, volume in enumerate(cycle.pod.spec.volumes):
+        if (disk := volume.disk) and disk[0] in _EXCLUSIVE_DISKS:
+            yield position, SharesDisk(*disk)
+
+
+def _is_in_use(cycle: Cycle, use: Use) -> bool:
+    return bool(cycle.cluster.total(UsesClaim(use.name, cycle.pod.namespace)).any())
