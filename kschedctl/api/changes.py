@@ -70,10 +70,11 @@ def apply_edits(document: Document, edits: Iterable[Edit]) -> list[Document]:
 
     Indexes refer to the unedited document. Raises LookupError if a path is not in it.
     """
-    edits = list(edits)
+    edits = list(dict.fromkeys(edits))
     removals = sorted((edit.path for edit in edits if edit.action == "remove"), key=_order, reverse=True)
     operations = [_write(document, edit) for edit in edits if edit.action != "remove"]
     for path in removals:
+        value_at(document, path)
         del value_at(document, path[:-1])[path[-1]]
         operations.append({"op": "remove", "path": pointer(path)})
     return operations
@@ -100,15 +101,20 @@ def _write(document: Document, edit: Edit) -> Document:
     path, value = edit.path, edit.value
     if edit.action == "append":
         if holds(document, path):
-            value_at(document, path).append(copy.deepcopy(value))
+            if not isinstance(items := value_at(document, path), list):
+                raise LookupError(dotted(path))
+            items.append(copy.deepcopy(value))
             return {"op": "add", "path": pointer(path) + "/-", "value": value}
         value = [value]
     while not holds(document, path[:-1]):
         if isinstance(path[-1], int):
             raise LookupError(dotted(edit.path))
         path, value = path[:-1], {path[-1]: value}
-    operation = "replace" if holds(document, path) else "add"
-    value_at(document, path[:-1])[path[-1]] = copy.deepcopy(value)
+    parent: Any = value_at(document, path[:-1])
+    if not isinstance(parent, list if isinstance(path[-1], int) else dict):
+        raise LookupError(dotted(path))
+    operation = "replace" if holds(document, path) or isinstance(path[-1], int) else "add"
+    parent[path[-1]] = copy.deepcopy(value)
     return {"op": operation, "path": pointer(path), "value": value}
 
 

@@ -100,13 +100,3 @@ class Object(Value, frozen=True, eq=False, kw_only=True):
 
 class Namespace(Object, frozen=True):
     namespaced = False
-
-
-def as_new(obj: Object) -> Document:
-    """The object as one would create it again: without what the API server adds."""
-    document = obj.document()
-    written = document.get("metadata") or {}
-    kept = {key: written[key] for key in ("labels", "annotations", "ownerReferences") if written.get(key)}
-    metadata = {"name": obj.name, **({"namespace": obj.namespace} if obj.namespaced else {}), **kept}
-    rest = {key: value for key, value in document.items() if key not in ("apiVersion", "kind", "metadata", "status")}
-    return {"apiVersion": obj.group_version, "kind": type(obj).__name__, "metadata": metadata, **rest}

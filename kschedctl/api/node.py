@@ -17,7 +17,17 @@ REGION = "topology.kubernetes.io/region"
 BETA_ZONE = "failure-domain.beta.kubernetes.io/zone"
 BETA_REGION = "failure-domain.beta.kubernetes.io/region"
 ROLE_PREFIX = "node-role.kubernetes.io/"
-_MANAGED_DOMAINS = ("kubernetes.io", "k8s.io", "amazonaws.com", "k8s.aws", "azure.com", "google.com", "gke.io", "karpenter.sh", "nvidia.com")
+_MANAGED_DOMAINS = (
+    "kubernetes.io",
+    "k8s.io",
+    "amazonaws.com",
+    "k8s.aws",
+    "azure.com",
+    "google.com",
+    "gke.io",
+    "karpenter.sh",
+    "nvidia.com",
+)
 
 
 def is_managed_label(key: str) -> bool:

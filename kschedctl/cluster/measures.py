@@ -81,6 +81,8 @@ class Selected(Measure[Pod, Identity], frozen=True):
 
 def pods_counted(cluster: Cluster, measure: Measure[Pod, Any], nodes: Mask | int | None = None) -> list[Pod]:
     """The pods that add to the measure, on one node, on some, or on any."""
+    if isinstance(nodes, np.ndarray) and np.count_nonzero(nodes) == 1:
+        nodes = int(nodes.argmax())
     if isinstance(nodes, int):
         rows = cluster.pods_on(nodes)
         rows = rows[cluster.pods.weights(measure, rows) != 0]

@@ -37,11 +37,15 @@ def build_profiles(config: Configuration, behaviours: Behaviours, origin: str) -
     return profiles
 
 
-def _build(name: str, written: ProfileConfig, config: Configuration, behaviours: Behaviours, path: str) -> Profile:
+def _build(
+    name: str, written: ProfileConfig, config: Configuration, behaviours: Behaviours, path: str
+) -> Profile:
     sets = {point: written.plugins.get(point, PluginSet()) for point in (_MULTI_POINT, *EXTENSION_POINTS)}
     for point, entries in written.plugins.items():
         if point not in sets:
-            raise InputError(f"{path}.plugins: unknown extension point {quoted(point)}{did_you_mean(point, sets)}")
+            raise InputError(
+                f"{path}.plugins: unknown extension point {quoted(point)}{did_you_mean(point, sets)}"
+            )
         _refuse_repeats((entry.name for entry in entries.enabled), f"{path}.plugins.{point}.enabled")
     multi_point = merge_multi_point(default_plugins(behaviours), sets[_MULTI_POINT])
     plugins = _instances(written, config, path)
@@ -62,7 +66,8 @@ def _build(name: str, written: ProfileConfig, config: Configuration, behaviours:
         raise InputError(f"{path}.plugins: at least one bind plugin is required")
     own_percentage = written.percentage_of_nodes_to_score
     percentage = config.percentage_of_nodes_to_score if own_percentage is None else own_percentage
-    return Profile(name, at, score_weights(multi_point, sets["score"]), percentage, unknown)
+    scheduler_names = frozenset({name, *(each.scheduler_name or name for each in config.profiles)})
+    return Profile(name, at, score_weights(multi_point, sets["score"]), scheduler_names, percentage, unknown)
 
 
 def _instances(written: ProfileConfig, config: Configuration, path: str) -> dict[str, Plugin]:
@@ -72,7 +77,10 @@ def _instances(written: ProfileConfig, config: Configuration, path: str) -> dict
     if ignored := [resource.name for resource in managed if resource.ignored_by_scheduler]:
         args, where = given.get("NodeResourcesFit", ({}, path))
         given["NodeResourcesFit"] = {**args, "ignoredResources": ignored}, where
-    return {name: plugin(_args(plugin, *given[name]) if name in given else None) for name, plugin in IN_TREE.items()}
+    return {
+        name: plugin(_args(plugin, *given[name]) if name in given else None)
+        for name, plugin in IN_TREE.items()
+    }
 
 
 def _args(plugin: type[Plugin], written: dict[str, Any], path: str) -> Args | None:

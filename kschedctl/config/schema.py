@@ -93,7 +93,9 @@ def parse_config(raw: Raw | bytes, origin: str) -> Configuration:
         if header.kind != KIND:
             raise InputError(f"{origin}: kind: expected {KIND}, got {quoted(header.kind)}")
         if header.api_version != API_VERSION:
-            raise InputError(f"{origin}: apiVersion: expected {API_VERSION}, got {quoted(header.api_version)}")
+            raise InputError(
+                f"{origin}: apiVersion: expected {API_VERSION}, got {quoted(header.api_version)}"
+            )
         return decode_value(Configuration, raw)
     except msgspec.ValidationError as error:
         raise InputError(f"{origin}: {describe_fault(error)}") from None

@@ -34,7 +34,9 @@ def _steps(cycle: Cycle, node: int) -> Iterator[Status]:
     yield from (run("Permit", plugin.name, plugin.permit) for plugin in at(PermitPlugin))
     yield from (run("PreBind", plugin.name, plugin.pre_bind) for plugin in at(PreBindPlugin))
     answers = (run("Bind", plugin.name, plugin.bind) for plugin in at(BindPlugin))
-    yield next((status for status in answers if status.code is not Code.SKIP), error("no plugin bound the pod"))
+    yield next(
+        (status for status in answers if status.code is not Code.SKIP), error("no plugin bound the pod")
+    )
 
 
 def _run(cycle: Cycle, node: int, point: str, plugin: str, step: Callable[[Cycle, int], Status]) -> Status:

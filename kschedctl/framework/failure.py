@@ -107,10 +107,14 @@ class Failure(ABC):
 class Refusal(Failure):
     """A failure of which only the plugin's own words are known."""
 
-    message: str
+    verdict: Status
+
+    @property
+    def status(self) -> Status:
+        return self.verdict
 
     def problem(self) -> str:
-        return self.message
+        return self.verdict.message
 
 
 def pod_name(pod: Pod) -> str:

@@ -8,6 +8,7 @@ from functools import reduce
 
 import numpy as np
 
+from kschedctl.api.pod import Pod
 from kschedctl.cluster.table import Mask, ints
 from kschedctl.cluster.topology import everywhere, name_column
 from kschedctl.cluster.view import Placements, View
@@ -84,7 +85,9 @@ class _PreFilters:
             return SUCCESS
         if len(self._names) == 1:
             return unresolvable(f"node(s) didn't satisfy plugin {plugin}")
-        return unresolvable(f"node(s) didn't satisfy plugin(s) [{' '.join(sorted(self._names))}] simultaneously")
+        return unresolvable(
+            f"node(s) didn't satisfy plugin(s) [{' '.join(sorted(self._names))}] simultaneously"
+        )
 
 
 def find_nodes_that_fit(cycle: Cycle) -> Filtering:
@@ -104,7 +107,9 @@ def find_nodes_that_fit(cycle: Cycle) -> Filtering:
     first = _first_failures(len(view), passes)
     nominated = cycle.cluster.node_row(cycle.pod.status.nominated_node_name)
     if nominated is not None and first[nominated] == SUCCESS:
-        return Filtering(alone, pre.excluded().only(view.nodes != nominated).then(first), SUCCESS, cycle, nominated)
+        return Filtering(
+            alone, pre.excluded().only(view.nodes != nominated).then(first), SUCCESS, cycle, nominated
+        )
     # A nominated node is tried even if PreFilter narrowed it out, and keeps that verdict.
     tried_first = (view.nodes == nominated) & ~first.having(Code.ERROR)
     first = pre.excluded().only(~tried_first).then(first)
@@ -135,7 +140,7 @@ def collect_failures(cycle: Cycle, filtering: Filtering) -> Iterator[tuple[str, 
         unexplained |= verdicts.having(Code.ERROR)
         for index in np.unique(verdicts.which[unexplained]).tolist():
             where = unexplained & (verdicts.which == index)
-            yield name, Refusal(cycle, view, where, verdicts.statuses[index].message)
+            yield name, Refusal(cycle, view, where, verdicts.statuses[index])
 
 
 def _passes(cycle: Cycle, view: View) -> list[View]:
@@ -144,10 +149,15 @@ def _passes(cycle: Cycle, view: View) -> list[View]:
     pairs = [
         (cluster.pod_row(nominee), position)
         for nominee in cluster.nominees
-        if nominee.priority >= pod.priority and nominee.key != pod.key
+        if nominee.priority >= pod.priority and nominee.key != pod.key and _is_queued(cycle, nominee)
         for position in np.flatnonzero(view.nodes == cluster.node_row(nominee.status.nominated_node_name))
     ]
     return [view.adding(Placements(*map(ints, zip(*pairs, strict=True)))), view] if pairs else [view]
+
+
+def _is_queued(cycle: Cycle, pod: Pod) -> bool:
+    """The scheduler learns of a nomination only from a pod in its own queue."""
+    return pod.scheduler_name in cycle.profile.scheduler_names and not pod.spec.scheduling_gates
 
 
 def _run_pass(cycle: Cycle, view: View, leave_out: set[str] | None = None) -> dict[str, Verdicts]:

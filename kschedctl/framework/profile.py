@@ -34,6 +34,8 @@ class Profile:
     name: str
     plugins: Mapping[type[Plugin], Sequence[Any]]
     weights: Mapping[str, int]
+    # Of all the scheduler's profiles, which share one queue.
+    scheduler_names: frozenset[str]
     percentage_of_nodes_to_score: int = 0
     # Enabled by the config, but not among ours.
     unknown_plugins: tuple[str, ...] = ()

@@ -34,6 +34,8 @@ class Remedy:
     risk: str = ""
     # From 0 to 1: orders remedies of one cost.
     size: float = 0.5
+    # What controllers would do in answer to the changes.
+    consequences: tuple[Change, ...] = ()
 
 
 def together(remedies: Sequence[Remedy]) -> Remedy:
@@ -43,6 +45,7 @@ def together(remedies: Sequence[Remedy]) -> Remedy:
         tuple(merged(change for remedy in remedies for change in remedy.changes)),
         "; ".join(dict.fromkeys(remedy.risk for remedy in remedies if remedy.risk)),
         sum(remedy.size for remedy in remedies),
+        tuple(change for remedy in remedies for change in remedy.consequences),
     )
 
 

@@ -28,7 +28,9 @@ class OtherNodeNamed(Failure):
     def notes(self, nodes: Ints) -> Iterator[str]:
         cluster, name = self.cycle.cluster, self.cycle.pod.spec.node_name
         if cluster.node_row(name) is None:
-            yield sentence(f"There is no node {quoted(name)}{did_you_mean(name, name_column(cluster).values)}")
+            yield sentence(
+                f"There is no node {quoted(name)}{did_you_mean(name, name_column(cluster).values)}"
+            )
 
     def remedies(self, node: int) -> Iterator[Remedy]:
         changes = self.editing(Edit("remove", self.field()))

@@ -108,7 +108,9 @@ class PortTaken(Failure):
             yield Remedy(f"use host port {free} instead of {port.number}", Cost.LARGE_EDIT, changes, risk)
         if not pod.spec.host_network:
             changes = self.editing(Edit("remove", self.field()))
-            yield Remedy(f"drop host port {port.number}", Cost.DROPPED_RULE, changes, "clients will need a Service")
+            yield Remedy(
+                f"drop host port {port.number}", Cost.DROPPED_RULE, changes, "clients will need a Service"
+            )
 
     @property
     def _holders(self) -> Holds:
@@ -120,8 +122,12 @@ class NodePorts(PreFilterPlugin, FilterPlugin):
         sidecars = cycle.behaviours.sidecar_host_ports
         if not (own := list(_host_ports(sizing(cycle.pod), sidecars))):
             return SKIP
-        held = {port for pod in cycle.cluster.pods.column(sizing).values for _, port in _host_ports(pod, sidecars)}
-        cycle.write(_WANTED, [_Wanted(path, port, frozenset(filter(port.clashes, held))) for path, port in own])
+        held = {
+            port for pod in cycle.cluster.pods.column(sizing).values for _, port in _host_ports(pod, sidecars)
+        }
+        cycle.write(
+            _WANTED, [_Wanted(path, port, frozenset(filter(port.clashes, held))) for path, port in own]
+        )
         return SUCCESS
 
     def failures(self, cycle: Cycle, view: View) -> Iterator[Failure]:
@@ -130,6 +136,8 @@ class NodePorts(PreFilterPlugin, FilterPlugin):
             for rival in wanted.rivals:
                 holders = Holds(frozenset([rival]), cycle.behaviours.sidecar_host_ports)
                 # A node keeps a set of ports, so one holder's leaving frees the port whoever else has it.
-                taken |= (cycle.cluster.total(holders)[view.nodes] > 0) & (view.sum(holders, view.removed) == 0)
+                taken |= (cycle.cluster.total(holders)[view.nodes] > 0) & (
+                    view.sum(holders, view.removed) == 0
+                )
                 taken |= view.sum(holders, view.added) > 0
             yield PortTaken(cycle, view, taken, wanted)

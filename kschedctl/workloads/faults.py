@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from kschedctl.api.pod import Pod
-from kschedctl.phrases import quoted
+from kschedctl.phrases import aggregated, quoted
 
 Faults = Iterator[str]
 _HTML_ESCAPES = {ord(character): f"\\u{ord(character):04x}" for character in "<>&"}
@@ -16,16 +16,11 @@ class RejectedError(Exception):
 
 
 def refused_by_admission(pod: Pod, *reasons: str) -> RejectedError:
-    return RejectedError(f"pods {quoted(pod.name)} is forbidden: {_joined(reasons)}")
+    return RejectedError(f"pods {quoted(pod.name)} is forbidden: {aggregated(reasons)}")
 
 
 def refused_by_validation(pod: Pod, *faults: str) -> RejectedError:
-    return RejectedError(f"Pod {quoted(pod.name)} is invalid: {_joined(faults)}")
-
-
-def _joined(messages: Iterable[str]) -> str:
-    distinct = list(dict.fromkeys(messages))
-    return distinct[0] if len(distinct) == 1 else f"[{', '.join(distinct)}]"
+    return RejectedError(f"Pod {quoted(pod.name)} is invalid: {aggregated(faults)}")
 
 
 class Word(str):

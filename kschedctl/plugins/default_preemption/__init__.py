@@ -58,7 +58,11 @@ class DefaultPreemption(PreEnqueuePlugin, PostFilterPlugin):
         size, potential = len(verdicts), verdicts.having(Code.UNSCHEDULABLE)
         emptied = without_lower_pods(cycle, potential)
         has_victims = np.isin(np.arange(size), emptied.nodes)
-        remaining = run_filters(cycle, emptied).spread(emptied.nodes, size) if len(emptied) else Verdicts.uniform(size)
+        remaining = (
+            run_filters(cycle, emptied).spread(emptied.nodes, size)
+            if len(emptied)
+            else Verdicts.uniform(size)
+        )
 
         candidates = list(select_victims(cycle, has_victims & remaining.ok))
         if usable := [candidate for candidate in candidates if candidate.victims]:
@@ -72,12 +76,16 @@ class DefaultPreemption(PreEnqueuePlugin, PostFilterPlugin):
         errors += [f"expected at least one victim pod on node {quoted(name)}" for name in names]
         if errors:
             return PostFilterResult(error(f"preemption: {aggregated(errors)}"))
-        outcome = Verdicts.first_of(size, [(~potential, _NOT_HELPFUL), (~has_victims, _NO_VICTIMS)]).then(remaining)
+        outcome = Verdicts.first_of(size, [(~potential, _NOT_HELPFUL), (~has_victims, _NO_VICTIMS)]).then(
+            remaining
+        )
         explanation = _why_not(cycle.pod, potential, has_victims, remaining)
         return PostFilterResult(unschedulable(f"preemption: {fit_error(outcome)}"), explanation)
 
     def _candidates_sought(self, nodes: int) -> int:
-        return max(nodes * self.args.min_candidate_nodes_percentage // 100, self.args.min_candidate_nodes_absolute)
+        return max(
+            nodes * self.args.min_candidate_nodes_percentage // 100, self.args.min_candidate_nodes_absolute
+        )
 
 
 def _ineligibility(cycle: Cycle, verdicts: Verdicts) -> PostFilterResult | None:
@@ -89,16 +97,24 @@ def _ineligibility(cycle: Cycle, verdicts: Verdicts) -> PostFilterResult | None:
     if node is None or verdicts[node].code is Code.UNRESOLVABLE:
         return None
     neighbours = (cluster.pods[row] for row in cluster.pods_on(node).tolist())
-    if leaving := [other.key for other in neighbours if other.priority < pod.priority and _is_preempted(other)]:
+    if leaving := [
+        other.key for other in neighbours if other.priority < pod.priority and _is_preempted(other)
+    ]:
         status = unschedulable("preemption: not eligible due to a terminating pod on the nominated node.")
         where = pod.status.nominated_node_name
-        return PostFilterResult(status, f"The pod has preempted already, and waits for {listed(leaving)} to leave {where}.")
+        return PostFilterResult(
+            status, f"The pod has preempted already, and waits for {listed(leaving)} to leave {where}."
+        )
     return None
 
 
 def _is_preempted(pod: Pod) -> bool:
     mark = pod.status.condition("DisruptionTarget")
-    return pod.terminating and mark is not None and (mark.status, mark.reason) == ("True", "PreemptionByScheduler")
+    return (
+        pod.terminating
+        and mark is not None
+        and (mark.status, mark.reason) == ("True", "PreemptionByScheduler")
+    )
 
 
 def _why_not(pod: Pod, potential: Mask, has_victims: Mask, remaining: Verdicts) -> str:
@@ -109,5 +125,7 @@ def _why_not(pod: Pod, potential: Mask, has_victims: Mask, remaining: Verdicts) 
         reasons.append(f"no pod has a priority below this one's {pod.priority} on {counted(count, 'node')}")
     if count := int(has_victims.sum()):
         left = listed(reason for reason, _ in remaining.histogram().most_common())
-        reasons.append(f"evicting every lower-priority pod is not enough on {counted(count, 'node')} ({left})")
+        reasons.append(
+            f"evicting every lower-priority pod is not enough on {counted(count, 'node')} ({left})"
+        )
     return f"Preemption cannot help: {'; '.join(reasons)}."

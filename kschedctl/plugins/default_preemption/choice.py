@@ -19,7 +19,10 @@ def _earliest_start(candidate: Candidate) -> float:
 _CRITERIA: tuple[tuple[str, Callable[[Candidate], float]], ...] = (
     ("it breaks the fewest disruption budgets", lambda c: sum(bool(v.violated_budgets) for v in c.victims)),
     ("its most important victim has the lowest priority", lambda c: c.victims[0].pod.priority),
-    ("it has the fewest and least important victims", lambda c: sum(v.pod.priority + 2**31 for v in c.victims)),
+    (
+        "it has the fewest and least important victims",
+        lambda c: sum(v.pod.priority + 2**31 for v in c.victims),
+    ),
     ("it has the fewest victims", lambda c: len(c.victims)),
     ("its victims started last", lambda c: -_earliest_start(c)),
 )
@@ -37,7 +40,9 @@ def pick_one_node(cluster: Cluster, candidates: Sequence[Candidate]) -> tuple[Ca
     for reason, measure in _CRITERIA:
         values = list(map(measure, candidates))
         lowest = min(values)
-        candidates = [candidate for candidate, value in zip(candidates, values, strict=True) if value == lowest]
+        candidates = [
+            candidate for candidate, value in zip(candidates, values, strict=True) if value == lowest
+        ]
         if len(candidates) == 1:
             return candidates[0], f"{among} {name(candidates[0])} wins because {reason}."
     winner = min(candidates, key=name)

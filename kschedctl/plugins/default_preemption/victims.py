@@ -15,7 +15,7 @@ from kschedctl.api.pod import Pod
 from kschedctl.api.policy import PodDisruptionBudget
 from kschedctl.cluster.cluster import NOWHERE, Cluster
 from kschedctl.cluster.measures import Priority
-from kschedctl.cluster.table import Ints, Mask, ints
+from kschedctl.cluster.table import Mask, ints
 from kschedctl.cluster.view import Placements, View
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.filtering import run_filters
@@ -93,7 +93,9 @@ class _Budgets:
         violations = {}
         for pod in pods:
             if covering := self._covering(pod.metadata.namespace, pod.metadata.labels):
-                charged = [budget for budget in covering if pod.name not in (budget.status.disrupted_pods or ())]
+                charged = [
+                    budget for budget in covering if pod.name not in (budget.status.disrupted_pods or ())
+                ]
                 spent.update(charged)
                 if over := tuple(b.key for b in charged if spent[b] > b.status.disruptions_allowed):
                     violations[pod] = over

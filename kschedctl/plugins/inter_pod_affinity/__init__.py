@@ -45,7 +45,9 @@ class _Required(NamedTuple):
 
 _REQUIRED = StateKey[_Required]('error reading "PreFilterInterPodAffinity" from cycleState: not found')
 # For each source of points, in words, what it gives every node.
-_POINTS = StateKey[list[tuple[str, Ints]]]('failed to read "PreScoreInterPodAffinity" from cycleState: not found')
+_POINTS = StateKey[list[tuple[str, Ints]]](
+    'failed to read "PreScoreInterPodAffinity" from cycleState: not found'
+)
 
 
 class InterPodAffinityArgs(Args, frozen=True):
@@ -112,7 +114,9 @@ class InterPodAffinity(PreFilterPlugin, FilterPlugin, PreScorePlugin, ScorePlugi
         return (MAX_NODE_SCORE * ((scores - lowest) / max(highest - lowest, 1))).astype(np.int64)
 
     def explain_score(self, cycle: Cycle, node: int) -> str:
-        given = [f"{amounts[node]:+} from {source}" for source, amounts in cycle.read(_POINTS) if amounts[node]]
+        given = [
+            f"{amounts[node]:+} from {source}" for source, amounts in cycle.read(_POINTS) if amounts[node]
+        ]
         return listed(given) or "no term applies here"
 
 
@@ -126,4 +130,6 @@ def _missing_partners(cycle: Cycle, view: View, partners: SelectedByAll) -> Iter
     is_first = (anywhere == 0) & bool(partners.weigh(identity(cycle.pod)))
     for index, term in enumerate(terms):
         alone = (in_domain(view, term.topology_key, partners) <= 0) & ~is_first
-        yield NoPartner(cycle, view, alone | ~has_key[index][view.nodes], "podAffinity", index, term, partners)
+        yield NoPartner(
+            cycle, view, alone | ~has_key[index][view.nodes], "podAffinity", index, term, partners
+        )

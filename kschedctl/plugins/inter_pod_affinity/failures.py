@@ -50,7 +50,9 @@ class OwnTerm(Failure):
         except LookupError:
             return
         preferred = as_written(WeightedPodAffinityTerm(100)) | {"podAffinityTerm": written}
-        changes = self.editing(Edit("remove", self.field()), Edit("append", (*self.field()[:3], PREFERRED), preferred))
+        changes = self.editing(
+            Edit("remove", self.field()), Edit("append", (*self.field()[:3], PREFERRED), preferred)
+        )
         rule = "affinity" if self.group == "podAffinity" else "anti-affinity"
         summary = f"make the {rule} to {self.term.label_selector or 'no pod'} preferred instead of required"
         yield Remedy(summary, Cost.SOFTENED_RULE, changes, risk)
@@ -81,7 +83,11 @@ class NoPartner(OwnTerm):
         elif not pods_counted(cluster, own):
             scope = f" in namespace {listed(sorted(own.namespaces), last='or')}" if own.namespaces else ""
             outside = listed(pod.key for pod in self._in_other_namespaces())
-            hint = f" The term does not look into other namespaces, where {outside} would match." if outside else ""
+            hint = (
+                f" The term does not look into other namespaces, where {outside} would match."
+                if outside
+                else ""
+            )
             yield f"No pod with {own.selector} has a node{scope}.{hint}"
 
     def remedies(self, node: int) -> Iterator[Remedy]:
@@ -92,7 +98,9 @@ class NoPartner(OwnTerm):
         elif not pods_counted(cluster, own):
             near = _domains(self, term.topology_key, node)
             for name in sorted({pod.namespace for pod in self._in_other_namespaces(near)})[:1]:
-                yield self.setting(("namespaces",), [*term.namespaces, name], f"let the affinity look into namespace {name}")
+                yield self.setting(
+                    ("namespaces",), [*term.namespaces, name], f"let the affinity look into namespace {name}"
+                )
             yield from self._respelt(own)
         yield from self.softened("the pod may land far from the pods that it needs")
 
@@ -100,14 +108,18 @@ class NoPartner(OwnTerm):
         return f"Check that the pods with {self.term.label_selector} are deployed, and scheduled themselves."
 
     def _in_other_namespaces(self, nodes: Mask | None = None) -> list[Pod]:
-        return pods_counted(self.cycle.cluster, replace(self.partners.terms[self.index], namespaces=None), nodes)
+        return pods_counted(
+            self.cycle.cluster, replace(self.partners.terms[self.index], namespaces=None), nodes
+        )
 
     def _respelt(self, own: Selected) -> Iterator[Remedy]:
         others = self.cycle.cluster.pods.column(identity).values
         for key, value in own.selector.match_labels.items() if own.selector else ():
             known = {pod.labels[key] for pod in others if key in pod.labels}
             if value not in known and (meant := near_miss(value, known)):
-                yield self.setting(("labelSelector", "matchLabels", key), meant, f"correct {key}={value} to {key}={meant}")
+                yield self.setting(
+                    ("labelSelector", "matchLabels", key), meant, f"correct {key}={value} to {key}={meant}"
+                )
 
 
 @dataclass(eq=False)
@@ -133,8 +145,15 @@ class TooNear(OwnTerm):
     def remedies(self, node: int) -> Iterator[Remedy]:
         if (label := self._revision_label(node)) and self.cycle.behaviours.pod_affinity_label_keys:
             keys = [*self.term.match_label_keys, label]
-            remedy = self.setting(("matchLabelKeys",), keys, f"add {label} to the anti-affinity's matchLabelKeys")
-            yield Remedy(remedy.summary, Cost.SMALL_EDIT, remedy.changes, "old and new pods may be together during a rollout")
+            remedy = self.setting(
+                ("matchLabelKeys",), keys, f"add {label} to the anti-affinity's matchLabelKeys"
+            )
+            yield Remedy(
+                remedy.summary,
+                Cost.SMALL_EDIT,
+                remedy.changes,
+                "old and new pods may be together during a rollout",
+            )
         yield from moving(self._near(node))
         yield from self.softened("the pods may end up together")
 
@@ -164,7 +183,9 @@ class Unwelcome(Failure):
     def found(self, nodes: Ints) -> str:
         pods = self._near(nodes)
         selectors = listed(dict.fromkeys(str(term.label_selector) for term in self._terms(pods)), 2)
-        return f"{listed(map(pod_name, pods), 2)} {'keeps' if len(pods) == 1 else 'keep'} away from {selectors}"
+        return (
+            f"{listed(map(pod_name, pods), 2)} {'keeps' if len(pods) == 1 else 'keep'} away from {selectors}"
+        )
 
     def remedies(self, node: int) -> Iterator[Remedy]:
         pod, objectors = self.cycle.pod, self._near(node)
@@ -173,7 +194,9 @@ class Unwelcome(Failure):
         for key, value in pod.labels.items():
             others = {name: kept for name, kept in pod.labels.items() if name != key}
             is_own = any(other.labels.get(key) == value for other in objectors)
-            if not (is_own and pod.controller) and not any(t.selects_labels(others) for t in self._terms(objectors)):
+            if not (is_own and pod.controller) and not any(
+                t.selects_labels(others) for t in self._terms(objectors)
+            ):
                 changes = self.editing(Edit("remove", (*self.field(), key)))
                 risk = "it defeats the other pods' rule, and Services or controllers may select by the label"
                 yield Remedy(f"remove the pod's label {key}={value}", Cost.DROPPED_RULE, changes, risk)

@@ -23,7 +23,9 @@ def selected_by_term(cycle: Cycle, term: PodAffinityTerm) -> Selected:
     cluster, selector = cycle.cluster, term.namespace_selector
     if selector is None:
         return Selected(term.label_selector, frozenset(term.namespaces or [cycle.pod.namespace]))
-    if selector.is_empty or (cycle.behaviours.namespace_selector_also_tries_no_labels and selector.matches({})):
+    if selector.is_empty or (
+        cycle.behaviours.namespace_selector_also_tries_no_labels and selector.matches({})
+    ):
         return Selected(term.label_selector, None)
     known = {cycle.pod.namespace, *(namespace.name for namespace in cluster.all(Namespace))}
     known.update(pod.namespace for pod in cluster.pods.column(identity).values)
@@ -69,7 +71,9 @@ class Newcomer(NamedTuple):
         return in_scope and term.selects_labels(self.labels)
 
     def objections(self, rules: Rules | None) -> list[PodAffinityTerm]:
-        return [term for term in rules.anti_affinity.required if self.is_selected(rules, term)] if rules else []
+        return (
+            [term for term in rules.anti_affinity.required if self.is_selected(rules, term)] if rules else []
+        )
 
     def wishes(self, rules: Rules | None, hard_weight: int) -> Iterator[tuple[str, int]]:
         """The topology key and signed weight of each term that scores for or against it."""
@@ -81,7 +85,9 @@ class Newcomer(NamedTuple):
 
 def weighted_terms(affinity: PodAffinityRules, anti: PodAffinityRules) -> list[tuple[PodAffinityTerm, int]]:
     signed = ((1, affinity), (-1, anti))
-    return [(term.pod_affinity_term, sign * term.weight) for sign, rules in signed for term in rules.preferred]
+    return [
+        (term.pod_affinity_term, sign * term.weight) for sign, rules in signed for term in rules.preferred
+    ]
 
 
 class Objects(Measure[Pod, Rules | None], frozen=True):

@@ -27,13 +27,18 @@ class NodeAffinityArgs(Args, frozen=True):
 
     def faults(self) -> Iterator[str]:
         required, preferred = self.added_affinity.required, self.added_affinity.preferred
-        terms = [*(required.node_selector_terms if required else ()), *(term.preference for term in preferred)]
+        terms = [
+            *(required.node_selector_terms if required else ()),
+            *(term.preference for term in preferred),
+        ]
         for requirement in (requirement for term in terms for requirement in term.match_expressions):
             yield from requirement.parse_errors("addedAffinity")
             operator, count = requirement.operator, len(requirement.values)
             if operator not in _OPERATORS:
                 yield f"addedAffinity: the operator of {requirement.key} must be {listed(_OPERATORS, 6, 'or')}"
-            elif not {"In": count > 0, "NotIn": count > 0, "Gt": count == 1, "Lt": count == 1}.get(operator, not count):
+            elif not {"In": count > 0, "NotIn": count > 0, "Gt": count == 1, "Lt": count == 1}.get(
+                operator, not count
+            ):
                 yield f"addedAffinity: {requirement.key} has the wrong number of values for {operator}"
 
 
@@ -51,7 +56,9 @@ class NodeAffinity(PreFilterPlugin, FilterPlugin, PreScorePlugin, ScorePlugin):
             if (pinned := _pinned_names(term)) is None:
                 return SUCCESS
             names |= pinned
-        return names or (unresolvable("pod affinity terms conflict") if required.node_selector_terms else SUCCESS)
+        return names or (
+            unresolvable("pod affinity terms conflict") if required.node_selector_terms else SUCCESS
+        )
 
     def failures(self, cycle: Cycle, view: View) -> Iterator[Failure]:
         if (added := self.args.added_affinity.required) is not None:
@@ -73,7 +80,9 @@ class NodeAffinity(PreFilterPlugin, FilterPlugin, PreScorePlugin, ScorePlugin):
 
     def explain_score(self, cycle: Cycle, node: int) -> str:
         terms = self.args.added_affinity.preferred + self._preferred(cycle)
-        met = [f"{t.preference} (+{t.weight})" for t in terms if matching_term(cycle.cluster, t.preference)[node]]
+        met = [
+            f"{t.preference} (+{t.weight})" for t in terms if matching_term(cycle.cluster, t.preference)[node]
+        ]
         return f"has {listed(met)}" if met else "meets no preferred term"
 
     @staticmethod

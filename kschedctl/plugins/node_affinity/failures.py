@@ -73,7 +73,9 @@ class Mismatch(Failure):
             preferred = [*self.cycle.pod.spec.affinity.node_affinity.preferred]
             preferred += [PreferredSchedulingTerm(100, term) for term in terms]
             edits.append(Edit("set", (*_RULES, PREFERRED), [as_written(term) for term in preferred]))
-        summary = "make the node affinity preferred instead of required" if terms else "drop the node affinity"
+        summary = (
+            "make the node affinity preferred instead of required" if terms else "drop the node affinity"
+        )
         cost = Cost.SOFTENED_RULE if terms else Cost.DROPPED_RULE
         yield Remedy(summary, cost, self.editing(*edits), "the pod may land on any node")
 
@@ -89,13 +91,21 @@ class Unmet(Mismatch):
 
 class UnmetLabel(Unmet):
     def problem(self) -> str:
-        return f"needs label {self.requirement}" if self.requirement.operator == "In" else f"needs {self.requirement}"
+        return (
+            f"needs label {self.requirement}"
+            if self.requirement.operator == "In"
+            else f"needs {self.requirement}"
+        )
 
     def found(self, nodes: Ints) -> str:
         key = self.requirement.key
         values = label_column(self.cycle.cluster, key).distinct(nodes)
         if not (present := sorted(value or '""' for value in values if value is not None)):
-            return f"has {self.correction}" if self.correction and not self.gaps()[nodes].any() else "has no such label"
+            return (
+                f"has {self.correction}"
+                if self.correction and not self.gaps()[nodes].any()
+                else "has no such label"
+            )
         return f"has {listed(present + ['none'] * (None in values), last='or')}"
 
     def gaps(self) -> Floats:
@@ -134,12 +144,16 @@ class UnmetLabel(Unmet):
             return
         if value is not None and (widened := self.widened(value)) is not None:
             risk = f"the pod may depend on {wanted}"
-            yield Remedy(f"change {wanted} to {widened}", Cost.LARGE_EDIT, self.editing(*self.rewritten(widened)), risk)
+            yield Remedy(
+                f"change {wanted} to {widened}", Cost.LARGE_EDIT, self.editing(*self.rewritten(widened)), risk
+            )
         if value is None and wanted.operator in ("In", "Exists") and not is_managed_label(wanted.key):
             value = wanted.values[0] if wanted.values else "true"
             patch = Patch(target, (Edit("set", ("metadata", "labels", wanted.key), value),))
             risk = "do it only if the label is true of the node"
-            yield Remedy(f"label {target.name} with {wanted.key}={value}", Cost.CLUSTER_CHANGE, (patch,), risk)
+            yield Remedy(
+                f"label {target.name} with {wanted.key}={value}", Cost.CLUSTER_CHANGE, (patch,), risk
+            )
         yield from self.dropped()
 
     @abstractmethod
@@ -151,7 +165,9 @@ class UnmetLabel(Unmet):
 
     def dropped(self) -> Iterator[Remedy]:
         changes = self.editing(Edit("remove", self.path))
-        yield Remedy(f"drop the need for {self.requirement}", Cost.DROPPED_RULE, changes, "the pod may depend on it")
+        yield Remedy(
+            f"drop the need for {self.requirement}", Cost.DROPPED_RULE, changes, "the pod may depend on it"
+        )
 
 
 class UnmetSelector(UnmetLabel):
@@ -180,7 +196,9 @@ class UnmetExpression(UnmetLabel):
 
     def dropped(self) -> Iterator[Remedy]:
         yield from self.softened()
-        if len(self.term.match_expressions) + len(self.term.match_fields) > 1:  # an empty term matches nothing
+        if (
+            len(self.term.match_expressions) + len(self.term.match_fields) > 1
+        ):  # an empty term matches nothing
             yield from super().dropped()
 
 

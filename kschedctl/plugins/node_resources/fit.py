@@ -4,7 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from kschedctl.api.requests import STANDARD_RESOURCES, Accounting, is_extended, is_scalar, pod_requests, sizing
+from kschedctl.api.requests import (
+    STANDARD_RESOURCES,
+    Accounting,
+    is_extended,
+    is_scalar,
+    pod_requests,
+    sizing,
+)
 from kschedctl.api.syntax import label_key_faults
 from kschedctl.cluster.measures import Allocatable, Requested
 from kschedctl.cluster.table import Ints, ints
@@ -46,7 +53,9 @@ class NodeResourcesFit(PreFilterPlugin, FilterPlugin, PreScorePlugin, ScorePlugi
     def pre_filter(self, cycle: Cycle) -> Status:
         requests = pod_requests(sizing(cycle.pod), Accounting(pod_level=cycle.behaviours.pod_level_resources))
         scalars = sorted(name for name in requests if is_scalar(name) and not self.args.ignores(name))
-        needs = {name: requests[name] for name in (*STANDARD_RESOURCES, *scalars) if requests.get(name, 0) > 0}
+        needs = {
+            name: requests[name] for name in (*STANDARD_RESOURCES, *scalars) if requests.get(name, 0) > 0
+        }
         cycle.write(_NEEDS, {"pods": 1, **needs})
         return SUCCESS
 

@@ -44,8 +44,12 @@ def lowered(pod: Pod, resource: str, need: int, free: int) -> Iterator[Remedy]:
             for resources, amount in targets.values()
             for path in _paths(pod, resources, resource, sides) or [(*resources, "requests", resource)]
         ]
-        by_amount = {amount: listed(n for n, t in targets.items() if t[1] == amount) for _, amount in targets.values()}
-        lowerings = listed(f"of {names} to {_written(resource, amount)}" for amount, names in by_amount.items())
+        by_amount = {
+            amount: listed(n for n, t in targets.items() if t[1] == amount) for _, amount in targets.values()
+        }
+        lowerings = listed(
+            f"of {names} to {_written(resource, amount)}" for amount, names in by_amount.items()
+        )
         cut = 1 - free / need
         yield Remedy(
             f"lower the {resource_title(resource)} request {lowerings}",
@@ -56,9 +60,13 @@ def lowered(pod: Pod, resource: str, need: int, free: int) -> Iterator[Remedy]:
         )
     elif is_scalar(resource):
         holders = [("spec", "resources"), *(share.path for share in shares(pod, resource))]
-        paths = [path for resources in holders for path in _paths(pod, resources, resource, ("requests", "limits"))]
+        paths = [
+            path for resources in holders for path in _paths(pod, resources, resource, ("requests", "limits"))
+        ]
         patch = Patch(pod, tuple(Edit("remove", path) for path in paths))
-        yield Remedy(f"do without {resource}", Cost.DROPPED_RULE, (patch,), "the program probably needs it", 0.9)
+        yield Remedy(
+            f"do without {resource}", Cost.DROPPED_RULE, (patch,), "the program probably needs it", 0.9
+        )
 
 
 def _highest_cap(pod: Pod, resource: str, room: int, step: int) -> int:
@@ -66,7 +74,9 @@ def _highest_cap(pod: Pod, resource: str, room: int, step: int) -> int:
 
     def total(steps: int) -> int:
         limit = steps * step * (1 if resource == "cpu" else 1000)
-        capped = aggregate(sizing(pod), lambda c, _: {resource: min(c.resources.requests.get(resource, 0), limit)})
+        capped = aggregate(
+            sizing(pod), lambda c, _: {resource: min(c.resources.requests.get(resource, 0), limit)}
+        )
         return in_scheduler_units(resource, capped.get(resource, 0))
 
     return max(bisect_right(range(max(room, 0) // step + 1), room, key=total) - 1, 0) * step

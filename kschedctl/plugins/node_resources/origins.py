@@ -67,13 +67,18 @@ def explain_request(cycle: Cycle, resource: str, need: int) -> Iterator[str]:
     peak = _at_peak(pod, resource)
     parts = [f"{share} {format_amount(resource, share.amount)}" for share in peak]
     if pod_level := pod.spec.resources.requests.get(resource):
-        peak, parts = [], [f"spec.resources {format_amount(resource, in_scheduler_units(resource, pod_level))}"]
+        peak, parts = (
+            [],
+            [f"spec.resources {format_amount(resource, in_scheduler_units(resource, pod_level))}"],
+        )
     if overhead := pod.spec.overhead.get(resource):
         amount = format_amount(resource, in_scheduler_units(resource, overhead))
         parts.append(f"the overhead of RuntimeClass {quoted(pod.spec.runtime_class_name)} {amount}")
 
     if peak and peak[0].is_init:
-        running = format_amount(resource, sum(share.amount for share in shares(pod, resource) if not share.is_init))
+        running = format_amount(
+            resource, sum(share.amount for share in shares(pod, resource) if not share.is_init)
+        )
         source = " + ".join(parts) if len(parts) > 1 else peak[0]
         yield f"The {whole} comes from {source}; the containers that keep running ask for {running}."
     elif len(parts) > 1:
@@ -97,7 +102,11 @@ def _defaults(cycle: Cycle, resource: str, peak: list[Share]) -> Iterator[str]:
         yield f"{source} gave a default request of {amount} to {listed(map(str, ranged))}."
     for share in peak:
         resources = share.container.resources
-        if share in ranged or not may_overcommit(resource) or resources.limits.get(resource) != resources.requests[resource]:
+        if (
+            share in ranged
+            or not may_overcommit(resource)
+            or resources.limits.get(resource) != resources.requests[resource]
+        ):
             continue
         if not holds(written, (*share.path, "requests", resource)):
             yield f"The {share} has a {resource} limit and no request, so the limit became its request."
@@ -111,4 +120,6 @@ def _set_by_range(written: Document, share: Share, resource: str) -> bool:
     record = str(((written.get("metadata") or {}).get("annotations") or {}).get(_LIMIT_RANGER_RECORD, ""))
     ending = f" request for {'container' if share.role == 'container' else 'init container'} {share.container.name}"
     entries = record.removeprefix("LimitRanger plugin set: ").split("; ")
-    return any(resource in entry.removesuffix(ending).split(", ") for entry in entries if entry.endswith(ending))
+    return any(
+        resource in entry.removesuffix(ending).split(", ") for entry in entries if entry.endswith(ending)
+    )

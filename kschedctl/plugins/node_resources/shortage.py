@@ -49,8 +49,12 @@ class Shortage(Failure):
     def status(self) -> Status:
         if self.resource == "pods":
             return Status(Code.UNSCHEDULABLE, ("Too many pods",))
-        hopeless = self.obstacle is not Obstacle.CROWDED and self.cycle.behaviours.oversized_request_is_unresolvable
-        return Status(Code.UNRESOLVABLE if hopeless else Code.UNSCHEDULABLE, (f"Insufficient {self.resource}",))
+        hopeless = (
+            self.obstacle is not Obstacle.CROWDED and self.cycle.behaviours.oversized_request_is_unresolvable
+        )
+        return Status(
+            Code.UNRESOLVABLE if hopeless else Code.UNSCHEDULABLE, (f"Insufficient {self.resource}",)
+        )
 
     def field(self) -> Path:
         return () if self.resource == "pods" else request_field(self.cycle.pod, self.resource)
@@ -98,14 +102,18 @@ class TooSmall(Shortage):
 
     def advice(self) -> str:
         if "/" in self.resource and not self.demand.allocatable.any():
-            return f"Check that the device plugin for {self.resource} runs on the nodes that have the hardware."
+            return (
+                f"Check that the device plugin for {self.resource} runs on the nodes that have the hardware."
+            )
         return ""
 
     def _other_page_sizes(self, nodes: Ints) -> str:
         if not self.resource.startswith("hugepages-"):
             return ""
         offers = (self.node(row).allocatable.items() for row in nodes.tolist())
-        others = sorted({name for offer in offers for name, size in offer if size and name.startswith("hugepages-")})
+        others = sorted(
+            {name for offer in offers for name, size in offer if size and name.startswith("hugepages-")}
+        )
         return f" ({listed(others)} is no substitute)" if others else ""
 
 
@@ -168,11 +176,15 @@ class Crowded(Shortage):
         cluster = self.cycle.cluster
         pods = [pod for row in cluster.pods_on(node).tolist() if is_movable(pod := cluster.pods[row])]
         frees = {pod: [d.taken_by(pod) for d in short] for pod in pods}
-        size = {pod: sum(amount / d.need for amount, d in zip(frees[pod], short, strict=True)) for pod in pods}
+        size = {
+            pod: sum(amount / d.need for amount, d in zip(frees[pod], short, strict=True)) for pod in pods
+        }
         largest = sorted(pods, key=lambda pod: (-size[pod], pod.key))
 
         def suffices(group: Sequence[Pod]) -> bool:
-            return all(sum(frees[pod][i] for pod in group) >= d.need - d.free[node] for i, d in enumerate(short))
+            return all(
+                sum(frees[pod][i] for pod in group) >= d.need - d.free[node] for i, d in enumerate(short)
+            )
 
         def harm(group: Sequence[Pod]) -> tuple[float, ...]:
             unowned = sum(pod.controller is None for pod in group)

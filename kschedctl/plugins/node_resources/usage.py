@@ -61,6 +61,8 @@ def describe(of_one_node: Iterable[Usage]) -> str:
     for usage in of_one_node:
         requested, allocatable = int(usage.requested[0]), int(usage.allocatable[0])
         if allocatable:
-            amounts = f"{format_amount(usage.resource, requested)} of {format_amount(usage.resource, allocatable)}"
+            amounts = (
+                f"{format_amount(usage.resource, requested)} of {format_amount(usage.resource, allocatable)}"
+            )
             parts.append(f"{resource_title(usage.resource)} {amounts} ({requested * 100 // allocatable}%)")
     return ", ".join(parts)

@@ -81,7 +81,9 @@ class PodTopologySpread(PreFilterPlugin, FilterPlugin, PreScorePlugin, ScorePlug
         scored, terms = cycle.read(_PREFERENCES)
         total = np.zeros(len(nodes))
         for constraint, counts, weight in terms:
-            total += (counts[nodes] * weight + (constraint.rule.max_skew - 1)) * constraint.topology.has_key[nodes]
+            total += (counts[nodes] * weight + (constraint.rule.max_skew - 1)) * constraint.topology.has_key[
+                nodes
+            ]
         return np.floor(total + 0.5).astype(np.int64) * scored[nodes]
 
     def normalize_score(self, cycle: Cycle, nodes: Ints, scores: Ints) -> Ints:

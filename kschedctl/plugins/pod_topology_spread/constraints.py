@@ -67,7 +67,9 @@ class Constraint:
     def counted(self) -> Selected:
         """The pods in the standing counts. Upstream's updates to them use the laxer `selected`."""
         selector = self.selected.selector
-        return Selected(None if selector is None or selector.is_empty else selector, self.selected.namespaces, False)
+        return Selected(
+            None if selector is None or selector.is_empty else selector, self.selected.namespaces, False
+        )
 
     def included(self, cycle: Cycle) -> Mask:
         """The nodes that the constraint's two policies let count."""
@@ -85,12 +87,18 @@ class Constraint:
 def constraints_of(cycle: Cycle, args: PodTopologySpreadArgs, action: str) -> list[Constraint]:
     pod, cluster = cycle.pod, cycle.cluster
 
-    def constraint(rule: TopologySpreadConstraint, index: int | None, selector: LabelSelector | None) -> Constraint:
+    def constraint(
+        rule: TopologySpreadConstraint, index: int | None, selector: LabelSelector | None
+    ) -> Constraint:
         selected = Selected(selector, frozenset([pod.namespace]))
         return Constraint(rule, index, selected, Topology(cluster, rule.topology_key))
 
     if own := pod.spec.topology_spread_constraints:
-        return [constraint(r, i, _with_label_keys(r, pod)) for i, r in enumerate(own) if r.when_unsatisfiable == action]
+        return [
+            constraint(r, i, _with_label_keys(r, pod))
+            for i, r in enumerate(own)
+            if r.when_unsatisfiable == action
+        ]
     defaults = _SYSTEM_DEFAULTS if args.uses_system_defaults else args.default_constraints
     rules = [rule for rule in defaults if rule.when_unsatisfiable == action]
     if not rules or (selector := _default_selector(cluster, pod)).is_empty:

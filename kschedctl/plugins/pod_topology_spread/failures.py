@@ -35,7 +35,9 @@ class SpreadFailure(Failure):
         return () if index is None else ("spec", "topologySpreadConstraints", index)
 
     def advice(self) -> str:
-        return "" if self.field() else "Check PodTopologySpread's defaultConstraints in the scheduler's config."
+        return (
+            "" if self.field() else "Check PodTopologySpread's defaultConstraints in the scheduler's config."
+        )
 
     def setting(self, name: str, value: object, summary: str, cost: Cost, risk: str = "") -> Iterator[Remedy]:
         if self.field():
@@ -54,7 +56,9 @@ class SpreadFailure(Failure):
         edits = [Edit("set", (*self.field(), "whenUnsatisfiable"), SOFT)]
         if self.tally.constraint.rule.min_domains is not None:  # which only a hard constraint may have
             edits.append(Edit("remove", (*self.field(), "minDomains")))
-        yield Remedy(f"make the spread over {self.key} {SOFT}", Cost.SOFTENED_RULE, self.editing(*edits), risk)
+        yield Remedy(
+            f"make the spread over {self.key} {SOFT}", Cost.SOFTENED_RULE, self.editing(*edits), risk
+        )
 
 
 class MissingKey(SpreadFailure):
@@ -70,7 +74,9 @@ class MissingKey(SpreadFailure):
 
     def remedies(self, node: int) -> Iterator[Remedy]:
         if meant := self._meant():
-            yield from self.setting("topologyKey", meant, f"correct the topologyKey to {meant}", Cost.CORRECTION)
+            yield from self.setting(
+                "topologyKey", meant, f"correct the topologyKey to {meant}", Cost.CORRECTION
+            )
         yield from self.softened()
 
     def _meant(self) -> str | None:
@@ -122,7 +128,9 @@ class Skewed(SpreadFailure):
             yield from self.setting("nodeTaintsPolicy", "Honor", summary, Cost.CORRECTION)
         if label := self._revision_label():
             summary = f"add {label} to the spread's matchLabelKeys"
-            yield from self.setting("matchLabelKeys", [*rule.match_label_keys, label], summary, Cost.CORRECTION)
+            yield from self.setting(
+                "matchLabelKeys", [*rule.match_label_keys, label], summary, Cost.CORRECTION
+            )
         if tally.too_few_domains and len(tally.domains):
             summary, risk = f"lower minDomains to {len(tally.domains)}", "replicas share fewer domains"
             yield from self.setting("minDomains", len(tally.domains), summary, Cost.SMALL_EDIT, risk)

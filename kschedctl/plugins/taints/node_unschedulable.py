@@ -30,7 +30,10 @@ class Cordoned(Failure):
         if target.spec.unschedulable:
             # The node controller takes the taint off when the flag goes.
             taints = [i for i, taint in enumerate(target.spec.taints) if taint == CORDON_TAINT]
-            edits = Edit("remove", ("spec", "unschedulable")), *(Edit("remove", ("spec", "taints", i)) for i in taints)
+            edits = (
+                Edit("remove", ("spec", "unschedulable")),
+                *(Edit("remove", ("spec", "taints", i)) for i in taints),
+            )
             risk = "it may have been cordoned for maintenance"
             yield Remedy(f"uncordon {target.name}", Cost.CLUSTER_CHANGE, (Patch(target, edits),), risk, 0.2)
 

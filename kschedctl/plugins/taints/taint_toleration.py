@@ -22,7 +22,9 @@ from kschedctl.phrases import listed, near_miss, quoted
 from kschedctl.plugins.taints.node_unschedulable import Cordoned
 from kschedctl.plugins.taints.well_known import meaning_of
 
-_TOLERATIONS = StateKey[tuple[Toleration, ...]]('failed to read "PreScoreTaintToleration" from cycleState: not found')
+_TOLERATIONS = StateKey[tuple[Toleration, ...]](
+    'failed to read "PreScoreTaintToleration" from cycleState: not found'
+)
 _SOFT = ("PreferNoSchedule",)
 
 
@@ -52,7 +54,9 @@ class Untolerated(Failure):
     def remedies(self, node: int) -> Iterator[Remedy]:
         taint = self.taint
         if meaning_of(taint) is None:
-            toleration = Toleration(taint.key, "Equal" if taint.value else "Exists", taint.value, taint.effect)
+            toleration = Toleration(
+                taint.key, "Equal" if taint.value else "Exists", taint.value, taint.effect
+            )
             changes = self.editing(Edit("append", self.field(), as_written(toleration)))
             if self._near_miss():
                 yield Remedy(f"tolerate {taint}", Cost.CORRECTION, changes)
@@ -64,7 +68,7 @@ class Untolerated(Failure):
         meaning = meaning_of(self.taint)
         if meaning is None or not meaning.passing:
             return ""
-        return f"Find out why {meaning.state}: `kubectl describe node` shows its conditions and events."
+        return f"Find out why {meaning.state}: kubectl describe node shows its conditions and events."
 
     def _near_miss(self) -> str:
         taint = self.taint
@@ -103,7 +107,11 @@ class TaintToleration(FilterPlugin, PreScorePlugin, ScorePlugin):
                 holders.setdefault(taint, []).append(taints)
         for taint, lists in holders.items():
             where = column.among(lists)[view.nodes]
-            yield Cordoned(cycle, view, where) if taint == CORDON_TAINT else Untolerated(cycle, view, where, taint)
+            yield (
+                Cordoned(cycle, view, where)
+                if taint == CORDON_TAINT
+                else Untolerated(cycle, view, where, taint)
+            )
 
     def pre_score(self, cycle: Cycle, nodes: Ints) -> Status:
         cycle.write(_TOLERATIONS, cycle.pod.spec.tolerations)
@@ -111,11 +119,17 @@ class TaintToleration(FilterPlugin, PreScorePlugin, ScorePlugin):
 
     def score(self, cycle: Cycle, nodes: Ints) -> Ints:
         tolerations = cycle.read(_TOLERATIONS)
-        return taint_column(cycle.cluster).map(lambda taints: len(untolerated(taints, tolerations, _SOFT)))[nodes]
+        return taint_column(cycle.cluster).map(lambda taints: len(untolerated(taints, tolerations, _SOFT)))[
+            nodes
+        ]
 
     def normalize_score(self, cycle: Cycle, nodes: Ints, scores: Ints) -> Ints:
         return default_normalize(scores, reverse=True)
 
     def explain_score(self, cycle: Cycle, node: int) -> str:
         soft = untolerated(cycle.cluster.nodes[node].spec.taints, cycle.pod.spec.tolerations, _SOFT)
-        return f"does not tolerate {listed(map(str, soft))}" if soft else "no PreferNoSchedule taint is in the way"
+        return (
+            f"does not tolerate {listed(map(str, soft))}"
+            if soft
+            else "no PreferNoSchedule taint is in the way"
+        )

@@ -6,12 +6,17 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from kschedctl.api.node import BETA_ZONE, ZONE
 from kschedctl.api.storage import CSINode, PersistentVolume, PersistentVolumeClaim, VolumeAttachment
 from kschedctl.api.volumes import Disk
 from kschedctl.cluster.cluster import Cluster
 from kschedctl.plugins.volumes.claims import Mounts, class_of, volume_of
-from kschedctl.plugins.volumes.migration import BY_PLUGIN, MIGRATIONS, Migration
+from kschedctl.plugins.volumes.migration import (
+    BY_PLUGIN,
+    MIGRATIONS,
+    Migration,
+    translation_fault,
+    zones_label,
+)
 
 
 class Attachment(NamedTuple):
@@ -32,10 +37,14 @@ def node_limits(cluster: Cluster) -> dict[int, NodeLimits]:
     for record in cluster.all(VolumeAttachment):
         volume = cluster.get(PersistentVolume, record.spec.source.persistent_volume_name)
         if volume is not None and volume.spec.csi is not None and record.spec.attacher:
-            attached[record.spec.node_name].add(Attachment(record.spec.attacher, volume.spec.csi.volume_handle))
+            attached[record.spec.node_name].add(
+                Attachment(record.spec.attacher, volume.spec.csi.volume_handle)
+            )
     found = {}
     for csi_node in cluster.all(CSINode):
-        limits = {d.name: d.allocatable.count for d in csi_node.spec.drivers if d.allocatable.count is not None}
+        limits = {
+            d.name: d.allocatable.count for d in csi_node.spec.drivers if d.allocatable.count is not None
+        }
         if limits and (row := cluster.node_row(csi_node.name)) is not None:
             found[row] = NodeLimits(csi_node, limits, attached[csi_node.name])
     return found
@@ -49,7 +58,9 @@ def attachments(cluster: Cluster, mounts: Mounts, csi_node: CSINode) -> set[Atta
     return {found for found, migration in candidates if migration is None or migration.counts_on(csi_node)}
 
 
-def _of_claim(cluster: Cluster, claim: PersistentVolumeClaim) -> Iterator[tuple[Attachment, Migration | None]]:
+def _of_claim(
+    cluster: Cluster, claim: PersistentVolumeClaim
+) -> Iterator[tuple[Attachment, Migration | None]]:
     if (volume := volume_of(cluster, claim)) is None:
         if (storage_class := class_of(cluster, claim)) is not None:
             migration = BY_PLUGIN.get(storage_class.provisioner)
@@ -57,8 +68,8 @@ def _of_claim(cluster: Cluster, claim: PersistentVolumeClaim) -> Iterator[tuple[
             yield Attachment(driver, f"the volume to come for {claim.key}"), migration
     elif volume.spec.csi is not None:
         yield Attachment(volume.spec.csi.driver, volume.spec.csi.volume_handle), None
-    elif (disk := volume.spec.disk) is not None:
-        yield from _of_disk(*disk, zone=volume.labels.get(BETA_ZONE) or volume.labels.get(ZONE, ""))
+    elif (disk := volume.spec.disk) is not None and not translation_fault(volume):
+        yield from _of_disk(*disk, zone=zones_label(volume))
 
 
 def _of_disk(source: str, disk: Disk, zone: str = "") -> Iterator[tuple[Attachment, Migration]]:

@@ -55,13 +55,22 @@ class VolumeBinding(PreFilterPlugin, FilterPlugin, PreScorePlugin, ScorePlugin, 
     def filter(self, cycle: Cycle, view: View) -> Verdicts:
         plan = cycle.read(_PLAN)
         elsewhere = unresolvable(cycle.behaviours.volume_node_conflict)
-        failing = {status: np.zeros(len(view), np.bool_) for status in (elsewhere, BIND_CONFLICT, NO_SPACE, VOLUME_GONE)}
+        failing = {
+            status: np.zeros(len(view), np.bool_)
+            for status in (elsewhere, BIND_CONFLICT, NO_SPACE, VOLUME_GONE)
+        }
+        errors = []
         for checks in (plan.of_bound, plan.of_delayed):
             passed = np.ones(len(view), np.bool_)
             for check in checks:
-                failing[check.status] |= passed & check.where[view.nodes]
-                passed &= ~check.where[view.nodes]
-        return Verdicts.all_of(len(view), ((where, status) for status, where in failing.items()))
+                here = passed & check.where[view.nodes]
+                passed &= ~here
+                if check.status.rejects:
+                    failing[check.status] |= here
+                else:
+                    errors.append((here, check.status))
+        conflicts = Verdicts.all_of(len(view), ((where, status) for status, where in failing.items()))
+        return Verdicts.first_of(len(view), errors).then(conflicts)
 
     def failures(self, cycle: Cycle, view: View) -> Iterator[Failure]:
         plan = cycle.read(_PLAN)
@@ -84,7 +93,9 @@ class VolumeBinding(PreFilterPlugin, FilterPlugin, PreScorePlugin, ScorePlugin, 
             else:
                 ref = ClaimRef(claim.namespace, claim.name, claim.metadata.uid)
                 cluster.put(replace(volume, spec=replace(volume.spec, claim_ref=ref), status=Phase("Bound")))
-                bound = replace(claim, spec=replace(claim.spec, volume_name=volume.name), status=Phase("Bound"))
+                bound = replace(
+                    claim, spec=replace(claim.spec, volume_name=volume.name), status=Phase("Bound")
+                )
                 cluster.put(_annotated(bound, bind_completed="yes"))
         return SUCCESS
 
@@ -99,4 +110,6 @@ class VolumeBinding(PreFilterPlugin, FilterPlugin, PreScorePlugin, ScorePlugin, 
 
 def _annotated(claim: PersistentVolumeClaim, **annotations: str) -> PersistentVolumeClaim:
     metadata = claim.metadata
-    return replace(claim, metadata=replace(metadata, annotations=replace(metadata.annotations, **annotations)))
+    return replace(
+        claim, metadata=replace(metadata, annotations=replace(metadata.annotations, **annotations))
+    )

@@ -7,10 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kschedctl.api.changes import Create, Delete, Edit, Patch, apply_edits
-from kschedctl.api.kinds import from_document
-from kschedctl.api.meta import as_new
-from kschedctl.api.quantity import BINARY, format_amount
+from kschedctl.api.changes import Edit, Patch
+from kschedctl.api.quantity import BINARY, Notation, Quantity, format_amount
 from kschedctl.api.selectors import NodeSelector
 from kschedctl.api.storage import PersistentVolume, PersistentVolumeClaim, StorageClass
 from kschedctl.cluster.table import Ints
@@ -39,7 +37,9 @@ class ClaimUnserved(ClaimFailure):
 
     def values_of(self, selector: NodeSelector, nodes: Ints) -> str:
         """What the nodes have for the first key that the selector names."""
-        keys = (requirement.key for term in selector.node_selector_terms for requirement in term.match_expressions)
+        keys = (
+            requirement.key for term in selector.node_selector_terms for requirement in term.match_expressions
+        )
         if (key := next(keys, None)) is None:
             return ""
         values = label_column(self.cycle.cluster, key).distinct(nodes)
@@ -49,11 +49,18 @@ class ClaimUnserved(ClaimFailure):
         """A claim's request cannot be lowered in place, but an unbound claim holds no data to lose."""
         size -= size % BINARY["Mi"]
         if size > 0 and not self.use.is_ephemeral:
-            document, amount = as_new(self.claim), f"{size // BINARY['Mi']}Mi" if size % BINARY["Gi"] else f"{size // BINARY['Gi']}Gi"
-            apply_edits(document, [Edit("set", ("spec", "resources", "requests", "storage"), amount)])
-            changes = Delete(self.claim), Create(from_document(PersistentVolumeClaim, document))
+            amount = str(Quantity(size * 1000, Notation.BINARY))
+            changes = (
+                Patch(self.claim, (Edit("set", ("spec", "resources", "requests", "storage"), amount),)),
+            )
             summary = f"recreate the unbound claim {self.key} with {amount}"
-            yield Remedy(summary, Cost.LARGE_EDIT, changes, f"the data must fit in {amount}", 1 - size / self.claim.size)
+            yield Remedy(
+                summary,
+                Cost.LARGE_EDIT,
+                changes,
+                f"the data must fit in {amount}",
+                1 - size / self.claim.size,
+            )
 
 
 @dataclass(eq=False)
@@ -115,13 +122,17 @@ class NoVolume(ClaimUnserved):
         if not self.storage_class.provisions:
             yield f"StorageClass {quoted(self.storage_class.name)} has no provisioner: its volumes are made by hand."
         for volume in [v for v in self._volumes if mismatch(self.cycle, v, self.claim) is None][:2]:
-            hosts = (self.node(row).name for row in np.flatnonzero(reach_of(self.cycle.cluster, volume)).tolist())
+            hosts = (
+                self.node(row).name for row in np.flatnonzero(reach_of(self.cycle.cluster, volume)).tolist()
+            )
             yield f"Volume {volume.name} fits the claim, and can be used on {listed(hosts) or 'no node'}."
 
     def remedies(self, node: int) -> Iterator[Remedy]:
         near = self._near(node)
         for volume in [volume for volume in near if volume.status.phase == "Released"][:2]:
-            patch = Patch(volume, (Edit("remove", ("spec", "claimRef")), Edit("set", ("status", "phase"), "Available")))
+            patch = Patch(
+                volume, (Edit("remove", ("spec", "claimRef")), Edit("set", ("status", "phase"), "Available"))
+            )
             risk = "the pod gets the data that the deleted claim left on it"
             yield Remedy(f"clear the claimRef of volume {volume.name}", Cost.DISRUPTION, (patch,), risk)
         free = [v.size for v in near if v.status.phase == "Available" and v.size < self.claim.size]

@@ -12,7 +12,8 @@ from kschedctl.cluster.table import Ints, Mask
 from kschedctl.cluster.topology import everywhere, matching, name_column
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle
-from kschedctl.framework.failure import Failure
+from kschedctl.framework.failure import Failure, Refusal
+from kschedctl.framework.status import error
 from kschedctl.phrases import quoted
 from kschedctl.plugins.volumes import binding_failures as unserved
 from kschedctl.plugins.volumes.claims import (
@@ -27,7 +28,7 @@ from kschedctl.plugins.volumes.claims import (
     uses_of,
     volume_of,
 )
-from kschedctl.plugins.volumes.migration import migration_of, translated_affinity
+from kschedctl.plugins.volumes.migration import migration_of, translated_affinity, translation_fault
 from kschedctl.plugins.volumes.supply import (
     NO_VOLUME,
     largest_provisionable,
@@ -60,13 +61,17 @@ class BindingPlan:
         free_to_match = [claim for claim in self.delayed if claim.metadata.annotations.selected_node is None]
         self._matches = match_volumes(cycle, free_to_match)
         # In each of the two lists, a node reports only the first that it fails.
-        self.of_bound = [self._check_bound(use, claim) for use, claim in bound]
+        self.of_bound = [check for use, claim in bound for check in self._check_bound(use, claim)]
         self.of_delayed = list(self._check_delayed())
 
     def volume_for(self, claim: PersistentVolumeClaim, node: int) -> PersistentVolume | None:
         """None if one is to be provisioned."""
         index = int(self._matches[claim][node]) if claim in self._matches else NO_VOLUME
-        return None if index == NO_VOLUME else self._cycle.cluster.derived(volumes_by_class)[claim.class_name][index]
+        return (
+            None
+            if index == NO_VOLUME
+            else self._cycle.cluster.derived(volumes_by_class)[claim.class_name][index]
+        )
 
     def _fault(self, use: Use) -> ClaimFault | None:
         cycle, view, claim = self._cycle, self._view, use.claim
@@ -84,19 +89,24 @@ class BindingPlan:
             return ClaimFault.of(cycle, view, use, foreign)
         return None
 
-    def _check_bound(self, use: Use, claim: PersistentVolumeClaim) -> Failure:
+    def _check_bound(self, use: Use, claim: PersistentVolumeClaim) -> Iterator[Failure]:
         cycle, cluster = self._cycle, self._cycle.cluster
         if (volume := volume_of(cluster, claim)) is None:
-            return MissingVolume.of(cycle, self._view, use, unserved.VOLUME_GONE.message)
+            yield MissingVolume.of(cycle, self._view, use, unserved.VOLUME_GONE.message)
+            return
         selector, reach = volume.spec.node_affinity.required, reach_of(cluster, volume)
         if (migration := migration_of(volume)) and migration.zone_key:
             migrated = name_column(cluster).among(
                 each.name for each in cluster.all(CSINode) if each.has_migrated(migration.in_tree_plugin)
             )
+            if fault := translation_fault(volume):
+                yield Refusal(cycle, self._view, migrated, error(fault))
             translated = translated_affinity(volume, migration.zone_key)
             reach = np.where(migrated, matching(cluster, translated, by_name=False), reach)
             selector = translated if migrated.any() else selector
-        return unserved.VolumeElsewhere(cycle, self._view, ~reach, use, claim, volume, selector or NodeSelector())
+        yield unserved.VolumeElsewhere(
+            cycle, self._view, ~reach, use, claim, volume, selector or NodeSelector()
+        )
 
     def _check_delayed(self) -> Iterator[Failure]:
         cycle, cluster = self._cycle, self._cycle.cluster

@@ -129,7 +129,9 @@ class MissingClaim(ClaimFault):
     def remedies(self, node: int) -> Iterator[Remedy]:
         if similar := self._similar():
             changes = self.editing(Edit("set", self.field(), similar))
-            yield Remedy(f"use claim {similar}", Cost.CORRECTION, changes, "check that it holds the right data")
+            yield Remedy(
+                f"use claim {similar}", Cost.CORRECTION, changes, "check that it holds the right data"
+            )
 
     def advice(self) -> str:
         if self.use.is_ephemeral:
@@ -179,4 +181,4 @@ class Unbound(ClaimFault):
             yield f"StorageClass {quoted(found.name)} binds at once (Immediate), so the claim waits for {binder}."
 
     def advice(self) -> str:
-        return f"The events of claim {self.key} say why it is not bound: see `kubectl describe pvc`."
+        return f"The events of claim {self.key} say why it is not bound: see kubectl describe pvc."

@@ -16,13 +16,20 @@ from kschedctl.cluster.cluster import Cluster
 from kschedctl.cluster.table import Ints, Measure
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle
-from kschedctl.framework.failure import Failure, Obstacle
+from kschedctl.framework.failure import Failure, Obstacle, Refusal
 from kschedctl.framework.interface import FilterPlugin, PreFilterPlugin
 from kschedctl.framework.remedy import Remedy, is_movable, moving
 from kschedctl.framework.status import SKIP, SUCCESS, PluginError, Status, error, unschedulable
 from kschedctl.phrases import counted
 from kschedctl.plugins.volumes.attachments import attachments, node_limits
-from kschedctl.plugins.volumes.claims import MissingClaim, Mounts, mounts_of, not_found, ownership_fault, uses_of
+from kschedctl.plugins.volumes.claims import (
+    MissingClaim,
+    Mounts,
+    mounts_of,
+    not_found,
+    ownership_fault,
+    uses_of,
+)
 from kschedctl.plugins.volumes.migration import MIGRATIONS
 
 
@@ -84,24 +91,12 @@ class TooManyVolumes(Failure):
         return moving(leaving) if excess <= 0 else []
 
 
-@dataclass(eq=False)
-class ForeignClaim(Failure):
-    """An ephemeral claim that its pod does not own stops the count, even if that pod is a bystander."""
-
-    reason: str
-
-    @property
-    def status(self) -> Status:
-        return error(self.reason)
-
-    def problem(self) -> str:
-        return self.reason
-
-
 class NodeVolumeLimits(PreFilterPlugin, FilterPlugin):
     def pre_filter(self, cycle: Cycle) -> Status:
         mounts = mounts_of(cycle.pod)
-        if mounts and (mounts.claims or mounts.ephemeral_claims or any(s in MIGRATIONS for s, _ in mounts.disks)):
+        if mounts and (
+            mounts.claims or mounts.ephemeral_claims or any(s in MIGRATIONS for s, _ in mounts.disks)
+        ):
             return SUCCESS
         return SKIP
 
@@ -122,7 +117,7 @@ class NodeVolumeLimits(PreFilterPlugin, FilterPlugin):
             if not attachments(cluster, mounts, cluster.derived(node_limits)[node].csi_node):
                 continue
             if reason := next(_ownership_faults(cluster, pods), None):
-                yield ForeignClaim(cycle, view, np.arange(len(view)) == position, reason)
+                yield Refusal(cycle, view, np.arange(len(view)) == position, error(reason))
             for driver, load in _loads(cycle, node, mounts, pods):
                 if load.attached + load.new > load.limit:
                     overloads[driver][position] = load
@@ -147,12 +142,15 @@ def _pods_on_tight_nodes(view: View, mounts: Mounts) -> dict[int, list[Pod]]:
         rows[position_of[int(cluster.node_of[row])]][row] += 1
     for sign, moved in ((-1, view.removed), (1, view.added)):
         relevant = mounting[moved.pods] & tight[moved.positions]
-        for row, position in zip(moved.pods[relevant].tolist(), moved.positions[relevant].tolist(), strict=True):
+        for row, position in zip(
+            moved.pods[relevant].tolist(), moved.positions[relevant].tolist(), strict=True
+        ):
             rows[position][row] += sign
     return {position: [cluster.pods[row] for row in +counts] for position, counts in rows.items()}
 
 
 def _ownership_faults(cluster: Cluster, pods: list[Pod]) -> Iterator[str]:
+    """An ephemeral claim that its pod does not own stops the count, even if that pod is a bystander."""
     for pod in pods:
         for name in mounts.ephemeral_claims if (mounts := mounts_of(pod)) else ():
             claim = cluster.get(PersistentVolumeClaim, name, pod.namespace)

@@ -24,10 +24,14 @@ class Migration(NamedTuple):
 
 # By the source's field in a manifest.
 MIGRATIONS = {
-    "awsElasticBlockStore": Migration("kubernetes.io/aws-ebs", "ebs.csi.aws.com", "topology.ebs.csi.aws.com/zone"),
+    "awsElasticBlockStore": Migration(
+        "kubernetes.io/aws-ebs", "ebs.csi.aws.com", "topology.ebs.csi.aws.com/zone"
+    ),
     "gcePersistentDisk": Migration("kubernetes.io/gce-pd", "pd.csi.storage.gke.io", "topology.gke.io/zone"),
     "azureDisk": Migration("kubernetes.io/azure-disk", "disk.csi.azure.com"),
-    "cinder": Migration("kubernetes.io/cinder", "cinder.csi.openstack.org", "topology.cinder.csi.openstack.org/zone"),
+    "cinder": Migration(
+        "kubernetes.io/cinder", "cinder.csi.openstack.org", "topology.cinder.csi.openstack.org/zone"
+    ),
     "portworxVolume": Migration("kubernetes.io/portworx-volume", "pxd.portworx.com", opt_in=True),
 }
 BY_PLUGIN = {migration.in_tree_plugin: migration for migration in MIGRATIONS.values()}
@@ -38,16 +42,38 @@ def migration_of(volume: PersistentVolume) -> Migration | None:
     return MIGRATIONS.get(disk[0]) if disk else None
 
 
+def zones_label(volume: PersistentVolume) -> str:
+    return volume.labels.get(BETA_ZONE) or volume.labels.get(ZONE, "")
+
+
+def translation_fault(volume: PersistentVolume) -> str | None:
+    """A regional GCE disk is named after its region, which upstream reads from the names of its zones."""
+    zones = zones_label(volume).split("__")
+    if volume.spec.gce_persistent_disk is None or len(zones) == 1:
+        return None
+    if odd := [zone for zone in zones if zone.count("-") != 2]:
+        fault = f"zone in unexpected format, expected: {{locale}}-{{region}}-{{zone}}, got: {odd[0]}"
+    elif len(regions := sorted({zone.rpartition("-")[0] for zone in zones})) > 1:
+        fault = f"multiple or no regions gotten from zones, got: map[{' '.join(r + ':{}' for r in regions)}]"
+    else:
+        return None
+    return f"could not translate pv: failed to get region from zones: {fault}"
+
+
 def translated_affinity(volume: PersistentVolume, zone_key: str) -> NodeSelector | None:
     """The volume's node affinity in terms of the driver's own zone label."""
     required = volume.spec.node_affinity.required
     terms = required.node_selector_terms if required else ()
     in_affinity = {requirement.key for term in terms for requirement in term.match_expressions}
-    zone = next((key for keys in (in_affinity, volume.labels) for key in (ZONE, BETA_ZONE) if key in keys), None)
+    zone = next(
+        (key for keys in (in_affinity, volume.labels) for key in (ZONE, BETA_ZONE) if key in keys), None
+    )
     if zone is None:
         return required
     renamed = {zone: zone_key} | ({BETA_REGION: REGION} if zone == BETA_ZONE else {})
-    added = () if zone in in_affinity else (Requirement(zone_key, "In", tuple(volume.labels[zone].split("__"))),)
+    added = (
+        () if zone in in_affinity else (Requirement(zone_key, "In", tuple(volume.labels[zone].split("__"))),)
+    )
 
     def translated(term: NodeSelectorTerm) -> NodeSelectorTerm:
         own = (replace(each, key=renamed.get(each.key, each.key)) for each in term.match_expressions)

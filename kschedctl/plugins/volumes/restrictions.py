@@ -42,7 +42,9 @@ class SharesDisk(Measure[Pod, Mounts | None], frozen=True):
         return int(value is not None and any(s == self.source and self._clashes(d) for s, d in value.disks))
 
     def _clashes(self, other: Disk) -> bool:
-        if other.name != self.disk.name or (self.source == "rbd" and set(other.monitors).isdisjoint(self.disk.monitors)):
+        if other.name != self.disk.name or (
+            self.source == "rbd" and set(other.monitors).isdisjoint(self.disk.monitors)
+        ):
             return False
         return self.source == "awsElasticBlockStore" or not (other.read_only and self.disk.read_only)
 
@@ -90,7 +92,11 @@ class ClaimInUse(ClaimFailure):
 
     def found(self, nodes: Ints) -> str:
         users = pods_counted(self.cycle.cluster, self._users)
-        return f"mounted by {listed(f'{pod_name(pod)} on {pod.spec.node_name}' for pod in users)}" if users else ""
+        return (
+            f"mounted by {listed(f'{pod_name(pod)} on {pod.spec.node_name}' for pod in users)}"
+            if users
+            else ""
+        )
 
     def remedies(self, node: int) -> list[Remedy]:
         return moving(pods_counted(self.cycle.cluster, self._users))

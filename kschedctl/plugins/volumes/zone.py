@@ -76,7 +76,11 @@ def _fault(cycle: Cycle, view: View, use: Use) -> ClaimFault | None:
         return Unbound.of(cycle, view, use, "PersistentVolumeClaim had no pv name and storageClass name")
     if (storage_class := class_of(cycle.cluster, claim)) is None:
         return Unbound.of(cycle, view, use, not_found("storageclass.storage.k8s.io", claim.class_name))
-    return None if storage_class.waits_for_consumer else Unbound.of(cycle, view, use, "PersistentVolume had no name")
+    return (
+        None
+        if storage_class.waits_for_consumer
+        else Unbound.of(cycle, view, use, "PersistentVolume had no name")
+    )
 
 
 def _other_zones(cycle: Cycle, view: View, use: Use, volume: PersistentVolume) -> Iterator[OtherZone]:
