@@ -80,9 +80,13 @@ def apply_edits(document: Document, edits: Iterable[Edit]) -> list[Document]:
     return operations
 
 
+def _can_hold(container: object, step: str | int) -> bool:
+    return isinstance(container, list if isinstance(step, int) else dict)
+
+
 def value_at(document: Any, path: Path) -> Any:
     for step in path:
-        if not isinstance(document, list if isinstance(step, int) else dict):
+        if not _can_hold(document, step):
             raise LookupError(dotted(path))
         document = document[step]
     return document
@@ -111,7 +115,7 @@ def _write(document: Document, edit: Edit) -> Document:
             raise LookupError(dotted(edit.path))
         path, value = path[:-1], {path[-1]: value}
     parent: Any = value_at(document, path[:-1])
-    if not isinstance(parent, list if isinstance(path[-1], int) else dict):
+    if not _can_hold(parent, path[-1]):
         raise LookupError(dotted(path))
     operation = "replace" if holds(document, path) or isinstance(path[-1], int) else "add"
     parent[path[-1]] = copy.deepcopy(value)

@@ -8,6 +8,7 @@ from kschedctl.api.selectors import LabelSelector
 
 
 class WorkloadStatus(Value, frozen=True):
+    replicas: int = 0
     conditions: tuple[Condition, ...] = ()
 
 

@@ -17,6 +17,7 @@ REGION = "topology.kubernetes.io/region"
 BETA_ZONE = "failure-domain.beta.kubernetes.io/zone"
 BETA_REGION = "failure-domain.beta.kubernetes.io/region"
 ROLE_PREFIX = "node-role.kubernetes.io/"
+INSTANCE_TYPE = "node.kubernetes.io/instance-type"
 _MANAGED_DOMAINS = (
     "kubernetes.io",
     "k8s.io",

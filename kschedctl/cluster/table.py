@@ -26,7 +26,7 @@ class Measure(msgspec.Struct, Generic[Row, V], frozen=True):
     """A number for each row that depends on one trait of it. Equal measures share their results."""
 
     @staticmethod
-    def trait(row: Row) -> V:
+    def trait(row: Row, /) -> V:
         raise NotImplementedError
 
     def weigh(self, value: V) -> int:

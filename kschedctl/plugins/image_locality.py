@@ -46,7 +46,8 @@ class ImageLocality(ScorePlugin):
         for image in filter(None, map(images.get, names)):
             held[list(image.nodes)] += int(image.size * (len(image.nodes) / size))
         most = _MOST_PER_CONTAINER * max(containers, 1)
-        return MAX_NODE_SCORE * (held[nodes].clip(_LEAST, most) - _LEAST) // (most - _LEAST)
+        above_least: Ints = held[nodes].clip(_LEAST, most) - _LEAST
+        return MAX_NODE_SCORE * above_least // (most - _LEAST)
 
     def explain_score(self, cycle: Cycle, node: int) -> str:
         images = cycle.cluster.derived(_images)

@@ -71,7 +71,7 @@ class DefaultPreemption(PreEnqueuePlugin, PostFilterPlugin):
                 explanation += f" The real scheduler stops looking at {sought:,}, so it may choose another."
             return PostFilterResult(SUCCESS, explanation, winner.node, winner.victims)
 
-        errors = [remaining[node].message for node in np.flatnonzero(remaining.having(Code.ERROR))]
+        errors = [remaining[node].message for node in np.flatnonzero(remaining.having(Code.ERROR)).tolist()]
         names = (cycle.cluster.nodes[candidate.node].name for candidate in candidates)
         errors += [f"expected at least one victim pod on node {quoted(name)}" for name in names]
         if errors:

@@ -111,7 +111,7 @@ class UnmetLabel(Unmet):
     def gaps(self) -> Floats:
         if self.correction is None:
             return np.ones(len(self.view))
-        return 1.0 - meeting(self.cycle.cluster, (self.correction,))
+        return np.where(meeting(self.cycle.cluster, (self.correction,)), 0.0, 1.0)
 
     def notes(self, nodes: Ints) -> Iterator[str]:
         cluster, requirement = self.cycle.cluster, self.requirement

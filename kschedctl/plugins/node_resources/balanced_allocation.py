@@ -65,4 +65,4 @@ def _balance(resources: Sequence[Usage], size: int) -> Ints:
     deviation = np.sqrt(sum((fractions - mean) * (fractions - mean) * counts) / number)
     spread = fractions.max(axis=0, where=counts, initial=0) - fractions.min(axis=0, where=counts, initial=1)
     deviation = np.where(number == 2, spread / 2, deviation)
-    return ((1 - deviation) * MAX_NODE_SCORE).astype(np.int64)
+    return np.asarray((1 - deviation) * MAX_NODE_SCORE, np.int64)

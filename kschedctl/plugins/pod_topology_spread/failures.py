@@ -99,7 +99,7 @@ class Skewed(SpreadFailure):
         return f"it would be {skews.min()}{' or more' * bool(np.ptp(skews))}"
 
     def gaps(self) -> Floats:
-        return 1 - self.tally.constraint.rule.max_skew / self.skews.clip(min=1)
+        return np.asarray(1 - self.tally.constraint.rule.max_skew / self.skews.clip(min=1))
 
     def notes(self, nodes: Ints) -> Iterator[str]:
         tally, constraint = self.tally, self.tally.constraint

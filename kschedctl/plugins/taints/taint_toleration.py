@@ -20,7 +20,7 @@ from kschedctl.framework.scoring import default_normalize
 from kschedctl.framework.status import SUCCESS, Status, Verdicts, unresolvable
 from kschedctl.phrases import listed, near_miss, quoted
 from kschedctl.plugins.taints.node_unschedulable import Cordoned
-from kschedctl.plugins.taints.well_known import meaning_of
+from kschedctl.api.taints import meaning_of
 
 _TOLERATIONS = StateKey[tuple[Toleration, ...]](
     'failed to read "PreScoreTaintToleration" from cycleState: not found'

@@ -116,8 +116,8 @@ class NodeVolumeLimits(PreFilterPlugin, FilterPlugin):
             node = int(view.nodes[position])
             if not attachments(cluster, mounts, cluster.derived(node_limits)[node].csi_node):
                 continue
-            if reason := next(_ownership_faults(cluster, pods), None):
-                yield Refusal(cycle, view, np.arange(len(view)) == position, error(reason))
+            if fault := next(_ownership_faults(cluster, pods), None):
+                yield Refusal(cycle, view, np.arange(len(view)) == position, error(fault))
             for driver, load in _loads(cycle, node, mounts, pods):
                 if load.attached + load.new > load.limit:
                     overloads[driver][position] = load

@@ -1,0 +1,144 @@
+"""`explain`: why a pod is pending, or why it would go where it would."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from kschedctl.api.caveats import Caveat, CaveatCode
+from kschedctl.api.pod import Pod
+from kschedctl.framework.schedule_one import Outcome
+from kschedctl.phrases import listed
+from kschedctl.questions.causes import Diagnosis
+from kschedctl.questions.decision import Decision, Observed
+from kschedctl.questions.explain.analysis import Depth, analyse
+from kschedctl.questions.explain.autoscaler import autoscaler_of, autoscaler_word
+from kschedctl.questions.explain.holdups import never_created, waiting_on_node
+from kschedctl.questions.explain.records import Analysis, Explanation, FixReport, PodReport
+from kschedctl.questions.explain.self_check import check_against_record
+from kschedctl.questions.fixes import Fix, FixFinder
+from kschedctl.questions.fixes.commands import Kubectl, change_document
+from kschedctl.questions.pod_caveats import pod_caveats
+from kschedctl.questions.subjects import Scope, Subject
+from kschedctl.simulation.assembly import default_profile
+from kschedctl.simulation.simulation import Simulation
+from kschedctl.workloads.owners import top_owner
+
+
+@dataclass(frozen=True)
+class _Finding:
+    decision: Decision
+    analysis: Analysis
+    fixes: list[Fix]
+
+
+def explain(
+    simulation: Simulation, subjects: Sequence[Subject], scope: Scope | None, depth: Depth, kubectl: Kubectl
+) -> Explanation:
+    """Each pod is judged alone, on the cluster as it is."""
+    cluster = simulation.cluster
+    pending = scope.pods(cluster, pending_only=True) if scope else []
+    named = {subject.pod for subject in subjects}
+    subjects = [*subjects, *(Subject(pod) for pod in pending if not pod.spec.node_name and pod not in named)]
+    explainer = Explainer(simulation, depth, kubectl)
+    reports = [explainer.report(subject) for subject in subjects]
+    return Explanation(
+        simulation.basis,
+        list(dict.fromkeys([*simulation.caveats, *explainer.caveats])),
+        reports,
+        scope and str(scope),
+        [waiting_on_node(simulation, pod) for pod in pending if pod.spec.node_name],
+        list(never_created(simulation, scope)) if scope else [],
+    )
+
+
+class Explainer:
+    """Works identical pods out once. The cluster must not change between calls."""
+
+    def __init__(self, simulation: Simulation, depth: Depth, kubectl: Kubectl) -> None:
+        self._simulation, self._depth, self._kubectl = simulation, depth, kubectl
+        self._findings: dict[Hashable, _Finding] = {}
+        self.caveats: list[Caveat] = []
+
+    def report(self, subject: Subject) -> PodReport:
+        simulation, pod = self._simulation, subject.pod
+        if (finding := self._findings.get(subject.likeness)) is None:
+            finding = self._findings[subject.likeness] = self._find(subject)
+        exists = subject.manifest is None
+        decision = replace(finding.decision, name=pod.name, observed=Observed.of(pod) if exists else None)
+        is_ours = exists and decision.outcome is not Outcome.UNKNOWN
+        owner = top_owner(simulation.cluster, pod)
+        report = PodReport(
+            decision,
+            owner and str(owner),
+            finding.analysis,
+            [report for fix in finding.fixes if (report := self._fix_report(fix, subject))],
+            list(self._situation(subject)),
+            check_against_record(simulation.cluster, pod, decision) if is_ours else None,
+            autoscaler_word(simulation, pod) if exists and not pod.spec.node_name else None,
+        )
+        self.caveats += self._caveats(subject, report)
+        return report
+
+    def _find(self, subject: Subject) -> _Finding:
+        simulation, pod = self._simulation, subject.pod
+        if subject.rejection is not None:
+            decision = Decision(pod.namespace, pod.name, Outcome.REJECTED, message=subject.rejection)
+            return _Finding(decision, Analysis(len(simulation.cluster.nodes)), [])
+        own_profile = simulation.profile_for(pod)
+        profile = own_profile or default_profile(simulation)
+        with simulation.cluster.transaction():
+            if subject.manifest is None and pod.spec.node_name:
+                pod = pod.unbound()
+            if (namesake := simulation.cluster.get(Pod, pod.name, pod.namespace)) and namesake is not pod:
+                simulation.cluster.delete(namesake)
+            attempt = simulation.attempt(pod, profile)
+            diagnosis = Diagnosis(attempt)
+            analysis = analyse(simulation, attempt, diagnosis, self._depth)
+            if own_profile is None:
+                return _Finding(Decision(pod.namespace, pod.name, Outcome.UNKNOWN), analysis, [])
+            is_stuck = attempt.outcome is Outcome.UNSCHEDULABLE
+            fixes = FixFinder(simulation, pod, profile).find(diagnosis) if is_stuck else []
+            return _Finding(Decision.of(attempt), analysis, fixes)
+
+    def _fix_report(self, fix: Fix, subject: Subject) -> FixReport | None:
+        try:
+            changes = [change_document(change, subject) for change in fix.changes]
+        except LookupError:  # it edits what the user's manifest does not have
+            return None
+        commands = [line for change in fix.changes for line in self._kubectl.commands(change, subject)]
+        after = fix.decision
+        return FixReport(
+            fix.summary, fix.risk, after.outcome, after.node or "", fix.best_nodes, after.victims, changes, commands
+        )
+
+    def _situation(self, subject: Subject) -> Iterator[str]:
+        pod, simulation = subject.pod, self._simulation
+        if subject.manifest is None and pod.spec.node_name:
+            if pod.status.phase == "Pending":
+                yield f"The scheduler's part is done. The pod is {waiting_on_node(simulation, pod).message}"
+            state = f"has finished ({pod.status.phase}) on" if pod.finished else "is on"
+            yield f"It {state} {pod.spec.node_name}. Below, it is lifted out and scheduled again."
+        if gates := [gate.name for gate in pod.spec.scheduling_gates]:
+            yield f"It is held by the gate {listed(gates)}. Only the controller that set a gate should remove it."
+        if subject.rejection is None and simulation.profile_for(pod) is None:
+            yield (
+                f"It is for the scheduler {pod.scheduler_name}, which is not in the config. If no such scheduler "
+                "runs, the pod stays pending without any event. Below is what the default profile would say. "
+                f"To take that as the answer, give --assume-scheduler {pod.scheduler_name}=default-scheduler"
+            )
+
+    def _caveats(self, subject: Subject, report: PodReport) -> Iterator[Caveat]:
+        simulation, pod, outcome = self._simulation, subject.pod, report.decision.outcome
+        yield from pod_caveats(simulation, pod, outcome)
+        if outcome is Outcome.UNSCHEDULABLE and (autoscaler := simulation.cluster.derived(autoscaler_of)):
+            yield Caveat(CaveatCode.AUTOSCALER, f"{autoscaler} runs here. Only today's nodes were tried; it may add others.")
+        if report.record is not None and not report.record.matches:
+            yield Caveat(
+                CaveatCode.RECORD_DIFFERS,
+                "The scheduler recorded something else for a pod. The cluster may have changed since, "
+                "the input may be partial, or the scheduler may have another config (--config).",
+            )
+        if subject.manifest is not None and pod.spec.node_name:
+            message = "A pod with nodeName bypasses the scheduler. The kubelet checks only some of these rules."
+            yield Caveat(CaveatCode.NODE_NAME_SET, message)

@@ -1,0 +1,144 @@
+"""From one scheduling attempt to the story of it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from kschedctl.api.changes import Delete, dotted
+from kschedctl.cluster.table import Ints
+from kschedctl.framework.failure import Obstacle
+from kschedctl.framework.schedule_one import Attempt
+from kschedctl.framework.status import Code
+from kschedctl.phrases import counted, listed
+from kschedctl.questions.causes import Cause, Diagnosis, Group
+from kschedctl.questions.explain.margin import margin_sentence
+from kschedctl.questions.explain.nodes import NodeReporter
+from kschedctl.questions.explain.records import Analysis, CauseReport, GroupReport, NodeReport, VictimReport
+from kschedctl.questions.moves import resettle
+from kschedctl.questions.node_names import name_nodes
+from kschedctl.simulation.simulation import Simulation
+
+_GROUPS_WITH_NOTES = 6
+
+
+@dataclass(frozen=True)
+class Depth:
+    """How much to work out. Sentences for 5,000 nodes take longer than scheduling does."""
+
+    # None means all.
+    nodes: int | None = 5
+    groups: int | None = 6
+    chosen: Sequence[int] = ()
+
+
+def analyse(simulation: Simulation, attempt: Attempt, diagnosis: Diagnosis, depth: Depth) -> Analysis:
+    cluster, alone = simulation.cluster, attempt.filtering.alone
+    reporter = NodeReporter(attempt, diagnosis)
+    feasible = int(attempt.filtering.feasible.sum())
+    # The winner, and the best node that does not tie with it.
+    ties = len(attempt.best_nodes)
+    rivals = [*reporter.ranking[:1].tolist(), *reporter.ranking[ties:feasible][:1].tolist()] if attempt.scoring else []
+    ranked = reporter.ranking[: depth.nodes].tolist()
+    chosen = [reporter.report(node, with_facts=True) for node in depth.chosen]
+    failing = [group for group in diagnosis.groups if group.causes or (diagnosis.of_pod and feasible == 0)]
+    relevant = _relevant(diagnosis, failing)
+    return Analysis(
+        node_count=len(cluster.nodes),
+        feasible_count=feasible,
+        best_nodes=[cluster.nodes[row].name for row in attempt.best_nodes],
+        filters=[name for name, verdicts in alone.items() if verdicts is not None],
+        skipped_filters=[name for name, verdicts in alone.items() if verdicts is None],
+        nodes=[reporter.report(node, with_facts=node in rivals) for node in ranked],
+        chosen=chosen,
+        causes=[_cause_report(attempt, cause) for cause in dict.fromkeys([*relevant, *diagnosis.causes])],
+        lead="" if feasible else _lead(attempt, diagnosis, failing),
+        groups=[
+            _group_report(attempt, group, worded=depth.groups is None or index < depth.groups)
+            for index, group in enumerate(failing)
+        ],
+        notes=list(dict.fromkeys(_scheduling_notes(attempt, feasible) if feasible else _notes(relevant))),
+        advice=list(dict.fromkeys(filter(None, (cause.failure.advice() for cause in relevant)))),
+        margin=_margin(chosen, [reporter.report(node) for node in rivals]),
+        preemption=attempt.post_filter.explanation if attempt.post_filter else "",
+        victims=_victims(simulation, attempt),
+    )
+
+
+def _relevant(diagnosis: Diagnosis, groups: list[Group]) -> dict[Cause, Ints]:
+    """The causes that a reader should hear more of, with the nodes where they matter."""
+    relevant = {cause: np.flatnonzero(cause.where) for cause in diagnosis.of_pod}
+    for cause in (cause for group in groups[:_GROUPS_WITH_NOTES] for cause in group.causes):
+        if cause not in relevant:
+            nodes = np.concatenate([group.nodes for group in groups if cause in group.causes])
+            relevant[cause] = cause.nearest_first(nodes)
+    return relevant
+
+
+def _notes(relevant: dict[Cause, Ints]) -> Iterator[str]:
+    for cause, nodes in relevant.items():
+        if len(own := nodes[cause.failure.where[nodes]]):
+            yield from cause.failure.notes(own)
+
+
+def _scheduling_notes(attempt: Attempt, feasible: int) -> Iterator[str]:
+    cycle = attempt.cycle
+    if attempt.filtering.nominated is not None:
+        yield "The pod is nominated to this node, so the scheduler takes it without scoring."
+    elif (sought := cycle.profile.nodes_to_find(len(cycle.cluster.nodes))) < feasible:
+        yield (
+            f"The real scheduler stops at the first {sought:,} nodes that fit, of {feasible:,} "
+            "(percentageOfNodesToScore), so it may choose another."
+        )
+
+
+def _lead(attempt: Attempt, diagnosis: Diagnosis, groups: list[Group]) -> str:
+    """The one line to read first."""
+    if attempt.filtering.halt.code is Code.ERROR:
+        return f"the scheduler fails with an error: {attempt.filtering.halt.message}"
+    if diagnosis.of_pod:
+        return listed(cause.failure.problem() for cause in diagnosis.of_pod)
+    if not groups:
+        return "the cluster has no nodes"
+    nearest, cluster = groups[0], attempt.cycle.cluster
+    reasons = "; also ".join(cause.describe(nearest.nodes) for cause in nearest.causes)
+    if len(groups) == 1:
+        return f"{reasons} (on {'all ' * (len(nearest.nodes) > 1)}{counted(len(nearest.nodes), 'node')})"
+    return f"on {name_nodes(cluster, nearest.nodes)}, the nearest miss: {reasons}"
+
+
+def _cause_report(attempt: Attempt, cause: Cause) -> CauseReport:
+    nodes, failure = np.flatnonzero(cause.where), cause.failure
+    names = [attempt.cycle.cluster.nodes[row].name for row in nodes.tolist()]
+    return CauseReport(cause.plugin, cause.describe(nodes), dotted(failure.field()), names, failure.obstacle)
+
+
+def _group_report(attempt: Attempt, group: Group, worded: bool) -> GroupReport:
+    alone = attempt.filtering.alone.items()
+    counts = {name: int(np.count_nonzero(~v.ok[group.nodes])) for name, v in alone if v is not None}
+    return GroupReport(
+        name_nodes(attempt.cycle.cluster, group.nodes) if worded else "",
+        len(group.nodes),
+        group.obstacle if group.causes else Obstacle.POD,
+        {name: count for name, count in counts.items() if count},
+        [cause.describe(group.nodes) for cause in group.causes] if worded else [],
+    )
+
+
+def _margin(chosen: list[NodeReport], rivals: list[NodeReport]) -> str:
+    pair = chosen if len(chosen) == 2 else rivals
+    return margin_sentence(*pair) if len(pair) == 2 and all(node.total is not None for node in pair) else ""
+
+
+def _victims(simulation: Simulation, attempt: Attempt) -> list[VictimReport]:
+    if attempt.post_filter is None or attempt.node is None:
+        return []
+    victims = attempt.post_filter.victims
+    budgets = {victim.pod.key: victim.violated_budgets for victim in victims}
+    with simulation.cluster.transaction():
+        simulation.apply(Delete(victim.pod) for victim in victims)
+        node = simulation.cluster.nodes[attempt.node].name
+        moves = resettle(simulation, attempt.cycle.pod, node, (victim.pod for victim in victims))
+    return [VictimReport(move, budgets[move.pod]) for move in moves]

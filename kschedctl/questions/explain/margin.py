@@ -1,0 +1,25 @@
+"""Why here and not there."""
+
+from __future__ import annotations
+
+from kschedctl.phrases import counted, listed
+from kschedctl.questions.explain.records import NodeReport
+
+
+def differences(first: NodeReport, second: NodeReport) -> dict[str, int]:
+    """The points by which each plugin puts the first ahead, largest first."""
+    gaps = {name: score.weighted - second.scores[name].weighted for name, score in first.scores.items()}
+    return {name: gap for name, gap in sorted(gaps.items(), key=lambda item: -abs(item[1])) if gap}
+
+
+def margin_sentence(first: NodeReport, second: NodeReport) -> str:
+    """For two scored nodes, in either order."""
+    gaps = differences(first, second)
+    if (margin := sum(gaps.values())) < 0:
+        return margin_sentence(second, first)
+    gains = listed(f"{name} (+{gap})" for name, gap in gaps.items() if gap > 0)
+    losses = listed(f"{name} ({gap})" for name, gap in gaps.items() if gap < 0)
+    how = f"it gains on {gains} and loses on {losses}" if losses else f"it gains on {gains}"
+    if margin == 0:
+        return f"{first.name} ties with {second.name}: {how if gaps else 'every plugin scores them alike'}."
+    return f"{first.name} beats {second.name} by {counted(margin, 'point')}: {how}."

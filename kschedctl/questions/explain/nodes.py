@@ -1,0 +1,64 @@
+"""Each plugin's verdict and score for a node."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+
+from kschedctl.cluster.table import Ints, ints
+from kschedctl.framework.interface import ScorePlugin
+from kschedctl.framework.schedule_one import Attempt
+from kschedctl.framework.status import Code
+from kschedctl.questions.causes import Diagnosis
+from kschedctl.questions.explain.records import NodeReport, Score, Verdict
+
+_PASS, _SKIP = Verdict("pass"), Verdict("skip")
+
+
+class NodeReporter:
+    def __init__(self, attempt: Attempt, diagnosis: Diagnosis) -> None:
+        self._attempt, self._diagnosis = attempt, diagnosis
+        self._feasible = attempt.filtering.feasible
+        scored = attempt.scoring.nodes.tolist() if attempt.scoring else []
+        self._position = {node: position for position, node in enumerate(scored)}
+
+    @cached_property
+    def ranking(self) -> Ints:
+        """Feasible nodes by total, then the others nearest miss first."""
+        scoring = self._attempt.scoring
+        by_total = scoring.nodes[np.argsort(-scoring.totals, kind="stable")] if scoring else ints(())
+        rest = [group.nodes for group in self._diagnosis.groups]
+        order = np.concatenate([ints(self._attempt.best_nodes), by_total, *rest])
+        return order[np.sort(np.unique(order, return_index=True)[1])]
+
+    def report(self, node: int, *, with_facts: bool = False) -> NodeReport:
+        filters = {plugin: self._verdict(plugin, node) for plugin in self._attempt.filtering.alone}
+        scores = self._scores(node, with_facts)
+        total = sum(score.weighted for score in scores.values()) if node in self._position else None
+        name = self._attempt.cycle.cluster.nodes[node].name
+        return NodeReport(name, bool(self._feasible[node]), total, filters, scores)
+
+    def _verdict(self, plugin: str, node: int) -> Verdict:
+        if (verdicts := self._attempt.filtering.alone[plugin]) is None:
+            return _SKIP
+        if (status := verdicts[node]).code is Code.SUCCESS:
+            return _PASS
+        causes = (c for c in self._diagnosis.causes if plugin in c.by_plugin and c.by_plugin[plugin][node])
+        detail = "; ".join(cause.describe(ints([node])) for cause in causes)
+        return Verdict("fail" if status.rejects else "error", status.reasons, detail or status.message)
+
+    def _scores(self, node: int, with_facts: bool) -> dict[str, Score]:
+        scoring, cycle = self._attempt.scoring, self._attempt.cycle
+        if scoring is None or (position := self._position.get(node)) is None:
+            return {}
+        return {
+            plugin.name: Score(
+                int(scores.raw[position]),
+                int(scores.normalized[position]),
+                scores.weight,
+                plugin.explain_score(cycle, node) if with_facts else "",
+            )
+            for plugin in cycle.profile.at(ScorePlugin)
+            if (scores := scoring.plugins.get(plugin.name)) is not None
+        }

@@ -1,0 +1,143 @@
+"""The answer of `explain`, as plain values that outlive the state that they were worked out on."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from kschedctl.api.meta import Document
+from kschedctl.framework.failure import Obstacle
+from kschedctl.framework.schedule_one import Outcome
+from kschedctl.questions.decision import Answer, Decision
+from kschedctl.questions.moves import Move
+
+
+class Verdict(NamedTuple):
+    verdict: str
+    reasons: tuple[str, ...] = ()
+    detail: str | None = None
+
+
+class Score(NamedTuple):
+    raw: int
+    normalized: int
+    weight: int
+    # The facts behind it, for the few nodes that are looked at closely.
+    facts: str = ""
+
+    @property
+    def weighted(self) -> int:
+        return self.normalized * self.weight
+
+
+@dataclass(frozen=True)
+class NodeReport:
+    name: str
+    feasible: bool
+    total: int | None
+    filters: dict[str, Verdict]
+    scores: dict[str, Score]
+
+
+class CauseReport(NamedTuple):
+    plugin: str
+    summary: str
+    field: str
+    nodes: list[str]
+    obstacle: Obstacle
+
+
+@dataclass(frozen=True)
+class GroupReport:
+    name: str
+    size: int
+    obstacle: Obstacle | None
+    # For each plugin that fails somewhere in the group, on how many of its nodes.
+    failing: dict[str, int]
+    reasons: list[str]
+
+
+@dataclass(frozen=True)
+class FixReport:
+    summary: str
+    risk: str
+    outcome: Outcome
+    node: str
+    best_nodes: tuple[str, ...]
+    victims: tuple[str, ...]
+    changes: list[Document]
+    commands: list[str]
+
+
+class VictimReport(NamedTuple):
+    move: Move
+    violated_budgets: tuple[str, ...]
+
+
+class RecordCheck(NamedTuple):
+    """Our result beside what the real scheduler recorded."""
+
+    matches: bool
+    sentence: str
+
+
+class AutoscalerWord(NamedTuple):
+    node_is_coming: bool
+    sentence: str
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """All that holds alike for identical pods."""
+
+    node_count: int = 0
+    feasible_count: int = 0
+    best_nodes: list[str] = field(default_factory=list)
+    # The filters that ran, and those that skip this pod.
+    filters: list[str] = field(default_factory=list)
+    skipped_filters: list[str] = field(default_factory=list)
+    # Feasible nodes by rank, then the others nearest miss first. As many as were asked for.
+    nodes: list[NodeReport] = field(default_factory=list)
+    # Those of --node.
+    chosen: list[NodeReport] = field(default_factory=list)
+    # The nearest node's causes come first.
+    causes: list[CauseReport] = field(default_factory=list)
+    lead: str = ""
+    groups: list[GroupReport] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    advice: list[str] = field(default_factory=list)
+    margin: str = ""
+    preemption: str = ""
+    victims: list[VictimReport] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class PodReport:
+    decision: Decision
+    workload: str | None
+    analysis: Analysis
+    fixes: list[FixReport] = field(default_factory=list)
+    # Sentences on the pod's state that come before the analysis.
+    situation: list[str] = field(default_factory=list)
+    record: RecordCheck | None = None
+    autoscaler: AutoscalerWord | None = None
+
+
+class Holdup(NamedTuple):
+    """Pods that are missing or pending through no fault of the scheduler."""
+
+    subject: str
+    reason: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Explanation(Answer):
+    pods: list[PodReport]
+    # Where pending pods were sought, if they were not named.
+    scope: str | None = None
+    waiting: list[Holdup] = field(default_factory=list)
+    never_created: list[Holdup] = field(default_factory=list)
+
+    def outcomes(self) -> list[Outcome]:
+        return [pod.decision.outcome for pod in self.pods] + [Outcome.REJECTED] * len(self.never_created)

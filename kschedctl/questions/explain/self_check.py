@@ -1,0 +1,61 @@
+"""Our result beside the message that the real scheduler left on the pod."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+
+from kschedctl.api.pod import Pod
+from kschedctl.cluster.cluster import Cluster
+from kschedctl.phrases import listed
+from kschedctl.questions.decision import Decision
+from kschedctl.questions.explain.events import events_about
+from kschedctl.questions.explain.records import RecordCheck
+
+# The wordings of different versions, each brought to one. Some versions leave out narrowed-out nodes.
+_SYNONYMS = (
+    (r"node\(s\) had (untolerated )?taint.*", "node(s) had untolerated taint(s)"),
+    (r"node\(s\) had volume node affinity conflict", "node(s) didn't match PersistentVolume's node affinity"),
+    (r".*ReadWriteOncePod.*", "ReadWriteOncePod claim in use"),
+    (r"node\(s\) didn't satisfy plugin\(s\) \[.*\]|node is filtered out by the prefilter result", ""),
+)
+_POST_FILTER = r"\. (?:no new claims to deallocate|still not schedulable|preemption: |not found$)"
+_CUT_SHORT = " ..."
+
+
+def check_against_record(cluster: Cluster, pod: Pod, decision: Decision) -> RecordCheck | None:
+    if pod.spec.node_name or not (recorded := _recorded(cluster, pod)):
+        return None
+    ours = decision.message or ""
+    if ours == recorded or (recorded.endswith(_CUT_SHORT) and ours.startswith(recorded.removesuffix(_CUT_SHORT))):
+        return RecordCheck(True, "This matches the message on the pod.")
+    if not ours:
+        return RecordCheck(False, f"The scheduler last found no node for it: {recorded}")
+    theirs, mine = _entries(recorded), _entries(ours)
+    if theirs == mine:
+        return RecordCheck(True, "The message on the pod matches this in every count of nodes ruled out.")
+    gaps = [f"{theirs[reason]} there and {mine[reason]} here for \"{reason}\"" for reason in theirs | mine if theirs[reason] != mine[reason]]
+    return RecordCheck(False, f"The message on the pod differs: {listed(gaps)}.")
+
+
+def _recorded(cluster: Cluster, pod: Pod) -> str | None:
+    condition = pod.status.condition("PodScheduled")
+    if condition is not None and condition.status == "False" and condition.message:
+        return condition.message
+    failures = (event for event in events_about(cluster, pod) if event.reason == "FailedScheduling")
+    return next((event.text for event in failures if "karpenter" not in event.reporter), None)
+
+
+def _entries(message: str) -> Counter[str]:
+    """The counts by reason, before preemption."""
+    match = re.fullmatch(r"0/(\d+) nodes are available: (.*)", re.split(_POST_FILTER, message)[0], re.DOTALL)
+    if match is None:
+        return Counter([message])
+    entries = Counter({"nodes in all": int(match[1])})
+    for entry in re.split(r", (?=\d+ )", match[2].rstrip(".")):
+        counted = re.fullmatch(r"(\d{1,9}) (.*)", entry, re.DOTALL)
+        count, reason = counted.groups() if counted else (match[1], entry)  # a PreFilter's has no count
+        reason = next((usual for pattern, usual in _SYNONYMS if re.fullmatch(pattern, reason)), reason)
+        if reason:
+            entries[reason] += int(count)
+    return entries

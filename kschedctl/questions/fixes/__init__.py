@@ -1,0 +1,107 @@
+"""Fixes: remedies with which the pod has been scheduled, and without any one of which it has not."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from kschedctl.api.changes import Change, Delete
+from kschedctl.api.pod import Pod
+from kschedctl.framework.profile import Profile
+from kschedctl.framework.remedy import MAX_CHANGES, Remedy, together
+from kschedctl.framework.schedule_one import Outcome
+from kschedctl.phrases import capitalized, listed
+from kschedctl.questions.causes import Diagnosis
+from kschedctl.questions.decision import Decision
+from kschedctl.questions.fixes.candidates import Candidate, candidates
+from kschedctl.questions.moves import Move, resettle
+from kschedctl.simulation.simulation import Simulation
+from kschedctl.workloads.admission import RejectedError
+
+_MOST_FIXES = 3
+_MOST_CANDIDATES = 60
+# Each of these searches every node for victims.
+_MOST_PREEMPTIONS = 6
+
+
+@dataclass(frozen=True)
+class Fix:
+    summary: str
+    risk: str
+    changes: tuple[Change, ...]
+    # What the scheduler does once the changes are made.
+    decision: Decision
+    best_nodes: tuple[str, ...]
+
+
+class _Trial(NamedTuple):
+    decision: Decision
+    best_nodes: tuple[str, ...]
+    moves: list[Move]
+
+
+class FixFinder:
+    def __init__(self, simulation: Simulation, pod: Pod, profile: Profile) -> None:
+        self._simulation, self._pod, self._profile = simulation, pod, profile
+
+    def find(self, diagnosis: Diagnosis) -> list[Fix]:
+        fixes: dict[frozenset[str], Fix] = {}
+        tried = preemptions = 0
+        for candidate in candidates(self._simulation.cluster, self._pod, diagnosis):
+            if len(fixes) == _MOST_FIXES or tried == _MOST_CANDIDATES:
+                break
+            is_elaboration = any(approach <= candidate.approach for approach in fixes)
+            if is_elaboration or (candidate.preempts and preemptions == _MOST_PREEMPTIONS):
+                continue
+            tried, preemptions = tried + 1, preemptions + candidate.preempts
+            if (fix := self._prove(candidate)) is not None:
+                fixes[candidate.approach] = fix
+        return list(fixes.values())
+
+    def _prove(self, candidate: Candidate) -> Fix | None:
+        whole = together(candidate.remedies)
+        if len(whole.changes) > MAX_CHANGES:
+            return None
+        trial = self._try(whole.changes, preempt=candidate.preempts, follow_up=True)
+        if trial is None or (candidate.preempts and trial.decision.outcome is not Outcome.PREEMPTS):
+            return None
+        if whole.consequences and self._try(whole.changes + whole.consequences, preempt=False) is None:
+            return None
+        if any(self._try(lesser, preempt=True) for lesser in _lesser_sets(candidate.remedies)):
+            return None
+        summary = capitalized(whole.summary)
+        if trial.decision.victims:
+            summary += f", so that it evicts {listed(trial.decision.victims)}"
+        risk = "; ".join(filter(None, (whole.risk, *(f"{move.pod} {move.fate}" for move in trial.moves))))
+        return Fix(summary, risk, whole.changes, trial.decision, trial.best_nodes)
+
+    def _try(self, changes: Sequence[Change], *, preempt: bool, follow_up: bool = False) -> _Trial | None:
+        """None unless the pod gets a node. `follow_up` also finds what becomes of the pods that leave."""
+        simulation, cluster = self._simulation, self._simulation.cluster
+        with cluster.transaction():
+            try:
+                simulation.apply(changes)
+            except (LookupError, RejectedError):
+                return None
+            pod = cluster.get(Pod, self._pod.name, self._pod.namespace) or self._pod
+            attempt = simulation.attempt(pod, self._profile, preempt=preempt)
+            decision = Decision.of(attempt)
+            if decision.node is None:
+                return None
+            best = tuple(cluster.nodes[row].name for row in attempt.best_nodes) or (decision.node,)
+            if not follow_up:
+                return _Trial(decision, best, [])
+            victims = [victim.pod for victim in attempt.post_filter.victims] if attempt.post_filter else []
+            simulation.apply(map(Delete, victims))
+            deleted = [c.target for c in changes if isinstance(c, Delete) and isinstance(c.target, Pod)]
+            return _Trial(decision, best, resettle(simulation, pod, decision.node, deleted + victims))
+
+
+def _lesser_sets(remedies: Sequence[Remedy]) -> Iterator[tuple[Change, ...]]:
+    """The changes without one remedy, and without one object's change."""
+    whole = together(remedies).changes
+    lesser = [whole[:index] + whole[index + 1 :] for index in range(len(whole))]
+    if len(remedies) > 1:
+        lesser += [together([kept for kept in remedies if kept is not gone]).changes for gone in remedies]
+    return filter(None, dict.fromkeys(lesser))

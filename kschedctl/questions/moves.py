@@ -1,0 +1,44 @@
+"""What becomes of pods that have to leave their node."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from kschedctl.api.pod import Pod
+from kschedctl.framework.binding import run_binding_cycle
+from kschedctl.simulation.assembly import default_profile
+from kschedctl.simulation.simulation import Simulation
+from kschedctl.workloads.owners import top_owner
+
+
+class Move(NamedTuple):
+    pod: str
+    priority: int
+    # None for a pod that nothing would create again.
+    owner: str | None
+    # Where its replacement fits without preempting, if anywhere.
+    destination: str | None
+
+    @property
+    def fate(self) -> str:
+        if self.owner is None:
+            return "has no controller, so it is gone for good"
+        return f"fits on {self.destination}" if self.destination else "fits nowhere else"
+
+
+def resettle(simulation: Simulation, newcomer: Pod, node: str, displaced: Iterable[Pod]) -> list[Move]:
+    """`displaced` are out of the cluster already. The newcomer takes its node, and they come back in turn."""
+    cluster, moves = simulation.cluster, []
+    with cluster.transaction():
+        cluster.put(newcomer.with_spec(node_name=node))
+        for pod in sorted(displaced, key=lambda pod: (-pod.priority, pod.key)):
+            owner, destination = top_owner(cluster, pod), None
+            if owner is not None:
+                profile = simulation.profile_for(pod) or default_profile(simulation)
+                attempt = simulation.attempt(pod.unbound(), profile, preempt=False)
+                if attempt.node is not None:
+                    run_binding_cycle(attempt.cycle, attempt.node)
+                    destination = cluster.nodes[attempt.node].name
+            moves.append(Move(pod.key, pod.priority, owner and str(owner), destination))
+    return moves

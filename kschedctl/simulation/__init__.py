@@ -1,0 +1,1 @@
+"""A cluster and its scheduler, assembled once, and the ways to change them in memory."""

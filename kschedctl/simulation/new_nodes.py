@@ -1,0 +1,56 @@
+"""Adding a node, with what would come with it."""
+
+from __future__ import annotations
+
+import itertools
+
+from msgspec.structs import replace
+
+from kschedctl.api.kinds import from_document
+from kschedctl.api.meta import Object
+from kschedctl.api.node import CORDON_TAINT, HOSTNAME, Node
+from kschedctl.api.storage import CSINode
+from kschedctl.api.taints import meaning_of
+from kschedctl.cluster.cluster import Cluster
+
+_LONGEST_LABEL_VALUE = 63
+
+
+def copy_of(cluster: Cluster, like: Node) -> Node:
+    """Under a new name, and without the cordon, the passing taints or the images that it has gathered."""
+    names = (f"-new{f'-{n}' if n > 1 else ''}" for n in itertools.count(1))
+    name = next(
+        candidate
+        for suffix in names
+        if cluster.node_row(candidate := like.name[: _LONGEST_LABEL_VALUE - len(suffix)] + suffix) is None
+    )
+    written = like.document()
+    status = written.get("status") or {}
+    lasting = [
+        taint
+        for taint, typed in zip((written.get("spec") or {}).get("taints") or (), like.spec.taints, strict=True)
+        if typed != CORDON_TAINT and not ((meaning := meaning_of(typed)) and meaning.passing)
+    ]
+    labels = {key: name if key == HOSTNAME or value == like.name else value for key, value in like.labels.items()}
+    document = {
+        "apiVersion": "v1",
+        "kind": "Node",
+        "metadata": {"name": name, "labels": labels},
+        "spec": {"taints": lasting} if lasting else {},
+        "status": {key: status[key] for key in ("capacity", "allocatable", "nodeInfo") if status.get(key)},
+    }
+    return from_document(Node, document, f"a copy of {like.name}")
+
+
+def companions(cluster: Cluster, like: Node, new: Node) -> list[Object]:
+    """The CSINode and the DaemonSet pods that a copy of a node would get."""
+    row = cluster.node_row(like.name)
+    pods = [cluster.pods[each] for each in cluster.pods_on(row).tolist()] if row is not None else []
+    copies: list[Object] = [
+        replace(pod.with_spec(node_name=new.name), metadata=replace(pod.metadata, name=f"{pod.name}-{new.name}", uid=""))
+        for pod in pods
+        if pod.is_daemon and not pod.terminating
+    ]
+    if (csi_node := cluster.get(CSINode, like.name)) is not None:
+        copies.append(replace(csi_node, metadata=replace(csi_node.metadata, name=new.name)))
+    return copies

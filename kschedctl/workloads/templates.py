@@ -1,0 +1,56 @@
+"""Carrying the edits of a pod over to the template that it was made from."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from kschedctl.api.changes import Edit, Path, holds, value_at
+from kschedctl.api.meta import Document
+from kschedctl.api.pod import Pod
+
+_NAMED_LISTS = ("containers", "initContainers", "volumes")
+_DERIVED = (("spec", "priority"), ("spec", "preemptionPolicy"))
+
+
+def template_path(kind: str) -> Path:
+    return ("spec", "jobTemplate", "spec", "template") if kind == "CronJob" else ("spec", "template")
+
+
+def guessed_template(pod: Pod) -> Document:
+    """For a workload that the input lacks: the pod, less the tolerations that are added to every one."""
+    document = pod.document()
+    spec = document.get("spec") or {}
+    own = [t for t in spec.pop("tolerations", None) or () if not str(t.get("key")).startswith("node.kubernetes.io/")]
+    return {"metadata": document.get("metadata"), "spec": spec | ({"tolerations": own} if own else {})}
+
+
+def rebased(edits: Iterable[Edit], pod: Pod, template: Document, prefix: Path) -> Iterator[Edit]:
+    """Raises LookupError for an edit of something that the template lacks, such as an injected sidecar."""
+    written = pod.document()
+    for edit in edits:
+        path = edit.path
+        if path in _DERIVED and not holds(template, path):
+            continue
+        if len(path) > 2 and path[1] in _NAMED_LISTS:
+            names = [item.get("name") for item in value_at(template, path[:2])]
+            if (name := value_at(written, (*path[:3], "name"))) not in names:
+                raise LookupError(name)
+            path = (*path[:2], names.index(name), *path[3:])
+        if edit.action == "remove" and not holds(template, path) and "requests" in path:
+            continue  # it was copied from the limit, which goes too
+        yield Edit(edit.action, (*prefix, *path), without_merged_keys(edit.value))
+
+
+def without_merged_keys(value: Any) -> Any:
+    """Undoes the API server's merge of matchLabelKeys. It refuses to create a pod that has been through it."""
+    if isinstance(value, list):
+        return [without_merged_keys(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    result = {key: without_merged_keys(item) for key, item in value.items()}
+    merged = [*(result.get("matchLabelKeys") or ()), *(result.get("mismatchLabelKeys") or ())]
+    if merged and holds(result, ("labelSelector", "matchExpressions")):
+        selector = result["labelSelector"]
+        selector["matchExpressions"] = [each for each in selector["matchExpressions"] if each.get("key") not in merged]
+    return result
