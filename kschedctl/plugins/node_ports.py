@@ -104,7 +104,10 @@ class PortTaken(Failure):
             fields = ["containerPort"] if pod.spec.host_network else []
             fields += ["hostPort"] if holds(pod.document(), self.field()) else []
             changes = self.editing(*(Edit("set", (*path, name), free) for name in fields))
-            risk = f"{'the program and its clients' if pod.spec.host_network else 'clients'} must use the new port"
+            risk = (
+                f"{'the program and its clients' if pod.spec.host_network else 'clients'} must use the new "
+                "port"
+            )
             yield Remedy(f"use host port {free} instead of {port.number}", Cost.LARGE_EDIT, changes, risk)
         if not pod.spec.host_network:
             changes = self.editing(Edit("remove", self.field()))

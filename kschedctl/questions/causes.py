@@ -97,4 +97,6 @@ class Diagnosis:
             for nodes in np.split(order, np.flatnonzero(np.diff(label[order])) + 1)
             if len(nodes)
         ]
-        return sorted(groups, key=lambda group: (group.obstacle or 0, distance[group.nodes[0]], group.nodes[0]))
+        return sorted(
+            groups, key=lambda group: (group.obstacle or 0, distance[group.nodes[0]], group.nodes[0])
+        )

@@ -40,7 +40,9 @@ class Decision:
     def of(cls, attempt: Attempt, observed: Observed | None = None) -> Decision:
         pod, nodes = attempt.cycle.pod, attempt.cycle.cluster.nodes
         node = None if attempt.node is None else nodes[attempt.node].name
-        victims = tuple(victim.pod.key for victim in attempt.post_filter.victims) if attempt.post_filter else ()
+        victims = (
+            tuple(victim.pod.key for victim in attempt.post_filter.victims) if attempt.post_filter else ()
+        )
         return cls(pod.namespace, pod.name, attempt.outcome, node, attempt.message, victims, observed)
 
     @property

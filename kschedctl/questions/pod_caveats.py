@@ -27,11 +27,17 @@ def pod_caveats(simulation: Simulation, pod: Pod, outcome: Outcome) -> Iterator[
             f"If the cluster has some, add them: kubectl get {','.join(missing)} -A -o json",
         )
     if pod.spec.resource_claims:
-        yield Caveat(CaveatCode.DEVICE_CLAIMS, "Device claims (spec.resourceClaims) are taken to be met on every node.")
+        yield Caveat(
+            CaveatCode.DEVICE_CLAIMS, "Device claims (spec.resourceClaims) are taken to be met on every node."
+        )
     name = pod.scheduler_name
     if name not in simulation.profiles and (stand_in := simulation.stand_ins.get(name)):
         is_guess = stand_in.name == GKE_PACKING_SCHEDULER
-        model = "the default profile with MostAllocated; its real config is not public" if is_guess else stand_in.name
+        model = (
+            "the default profile with MostAllocated; its real config is not public"
+            if is_guess
+            else stand_in.name
+        )
         yield Caveat(CaveatCode.ASSUMED_SCHEDULER, f"The scheduler {name} is taken to behave as {model}.")
 
 
@@ -44,7 +50,10 @@ def _kinds_needed(simulation: Simulation, pod: Pod, outcome: Outcome) -> Iterato
         if claim is None or (claim.class_name and not claim.is_bound):
             yield StorageClass
     affinity = pod.spec.affinity
-    if any(term.namespace_selector for term in affinity.pod_affinity.required + affinity.pod_anti_affinity.required):
+    if any(
+        term.namespace_selector
+        for term in affinity.pod_affinity.required + affinity.pod_anti_affinity.required
+    ):
         yield Namespace
     if outcome is Outcome.PREEMPTS:
         yield PodDisruptionBudget

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from kschedctl.api import controllers
-from kschedctl.api.kinds import plural
+from kschedctl.api.kinds import ObjectT, plural
 from kschedctl.api.meta import Object
 from kschedctl.api.pod import Pod
 from kschedctl.api.selectors import LabelSelector
@@ -72,11 +72,17 @@ class Scope:
         pods = cluster.all(Pod, self.namespace)
         if pending_only:
             pods = [pod for pod in pods if not pod.spec.node_name or pod.status.phase == "Pending"]
-        wanted = (pod for pod in pods if not pod.finished and not pod.terminating and self.covers(cluster, pod))
+        wanted = (
+            pod for pod in pods if not pod.finished and not pod.terminating and self.covers(cluster, pod)
+        )
         return sorted(wanted, key=lambda pod: (pod.namespace, pod.name))
 
     def __str__(self) -> str:
-        of = f" of {listed(sorted(f'{kind}/{name}' for kind, name in self.workloads))}" if self.workloads else ""
+        of = (
+            f" of {listed(sorted(f'{kind}/{name}' for kind, name in self.workloads))}"
+            if self.workloads
+            else ""
+        )
         labelled = f" with {self.selector}" if self.selector else ""
         return f"{of}{labelled} in {f'namespace {self.namespace}' if self.namespace else 'any namespace'}".lstrip()
 
@@ -90,12 +96,13 @@ def parse_reference(text: str, kinds: dict[type[Object], str] = _SHORT_NAMES) ->
         if word.lower().split(".")[0] in (kind.__name__.lower(), plural(kind), short):
             return kind, name
     raise InputError(
-        f"{quoted(word)} in {quoted(text)} is not {listed((kind.__name__.lower() for kind in kinds), 9, 'or')}. "
+        f"{quoted(word)} in {quoted(text)} is not "
+        f"{listed((kind.__name__.lower() for kind in kinds), 9, 'or')}. "
         f"If it is a namespace, write: {name} -n {word}"
     )
 
 
-def find_named(cluster: Cluster, kind: type[Object], name: str, namespace: str | None) -> list[Object]:
+def find_named(cluster: Cluster, kind: type[ObjectT], name: str, namespace: str | None) -> list[ObjectT]:
     """In one namespace, or in all. Raises InputError, with what may have been meant, if there is none."""
     everywhere = [obj for obj in cluster.all(kind) if obj.name == name]
     if found := [obj for obj in everywhere if namespace in (None, obj.namespace) or not kind.namespaced]:
@@ -105,7 +112,9 @@ def find_named(cluster: Cluster, kind: type[Object], name: str, namespace: str |
     if not hint and (longer := sorted(other for other in known if other.startswith(name + "-"))):
         hint = f"; did you mean {listed(longer, last='or')}?"
     place = f" in namespace {namespace}" if namespace and kind.namespaced else ""
-    raise InputError(f"no {kind.__name__.lower()} {quoted(name)}{place}{hint or did_you_mean(name, known[:5000])}")
+    raise InputError(
+        f"no {kind.__name__.lower()} {quoted(name)}{place}{hint or did_you_mean(name, known[:5000])}"
+    )
 
 
 def resolve(
@@ -116,7 +125,7 @@ def resolve(
     workloads = set()
     for kind, name in map(parse_reference, references):
         if kind is Pod:
-            pods += [pod for pod in find_named(cluster, Pod, name, namespace) if isinstance(pod, Pod)]
+            pods += find_named(cluster, Pod, name, namespace)
             continue
         workloads.add(workload := (kind.__name__, name))
         # A snapshot may have a workload's pods without the workload.
@@ -125,4 +134,6 @@ def resolve(
     if pods and not workloads and selector is not None:
         raise InputError("give pod names or -l, not both")
     has_scope = workloads or not references
-    return list(dict.fromkeys(pods)), Scope(namespace, selector, frozenset(workloads) or None) if has_scope else None
+    return list(dict.fromkeys(pods)), Scope(
+        namespace, selector, frozenset(workloads) or None
+    ) if has_scope else None

@@ -28,10 +28,14 @@ def copy_of(cluster: Cluster, like: Node) -> Node:
     status = written.get("status") or {}
     lasting = [
         taint
-        for taint, typed in zip((written.get("spec") or {}).get("taints") or (), like.spec.taints, strict=True)
+        for taint, typed in zip(
+            (written.get("spec") or {}).get("taints") or (), like.spec.taints, strict=True
+        )
         if typed != CORDON_TAINT and not ((meaning := meaning_of(typed)) and meaning.passing)
     ]
-    labels = {key: name if key == HOSTNAME or value == like.name else value for key, value in like.labels.items()}
+    labels = {
+        key: name if key == HOSTNAME or value == like.name else value for key, value in like.labels.items()
+    }
     document = {
         "apiVersion": "v1",
         "kind": "Node",
@@ -47,7 +51,10 @@ def companions(cluster: Cluster, like: Node, new: Node) -> list[Object]:
     row = cluster.node_row(like.name)
     pods = [cluster.pods[each] for each in cluster.pods_on(row).tolist()] if row is not None else []
     copies: list[Object] = [
-        replace(pod.with_spec(node_name=new.name), metadata=replace(pod.metadata, name=f"{pod.name}-{new.name}", uid=""))
+        replace(
+            pod.with_spec(node_name=new.name),
+            metadata=replace(pod.metadata, name=f"{pod.name}-{new.name}", uid=""),
+        )
         for pod in pods
         if pod.is_daemon and not pod.terminating
     ]

@@ -21,7 +21,11 @@ def guessed_template(pod: Pod) -> Document:
     """For a workload that the input lacks: the pod, less the tolerations that are added to every one."""
     document = pod.document()
     spec = document.get("spec") or {}
-    own = [t for t in spec.pop("tolerations", None) or () if not str(t.get("key")).startswith("node.kubernetes.io/")]
+    own = [
+        t
+        for t in spec.pop("tolerations", None) or ()
+        if not str(t.get("key")).startswith("node.kubernetes.io/")
+    ]
     return {"metadata": document.get("metadata"), "spec": spec | ({"tolerations": own} if own else {})}
 
 
@@ -52,5 +56,7 @@ def without_merged_keys(value: Any) -> Any:
     merged = [*(result.get("matchLabelKeys") or ()), *(result.get("mismatchLabelKeys") or ())]
     if merged and holds(result, ("labelSelector", "matchExpressions")):
         selector = result["labelSelector"]
-        selector["matchExpressions"] = [each for each in selector["matchExpressions"] if each.get("key") not in merged]
+        selector["matchExpressions"] = [
+            each for each in selector["matchExpressions"] if each.get("key") not in merged
+        ]
     return result

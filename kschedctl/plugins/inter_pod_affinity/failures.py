@@ -68,7 +68,10 @@ class NoPartner(OwnTerm):
     status = unresolvable("node(s) didn't match pod affinity rules")
 
     def problem(self) -> str:
-        return f"needs a pod with {self.term.label_selector or 'a missing labelSelector'} {_place(self.term.topology_key)}"
+        return (
+            f"needs a pod with {self.term.label_selector or 'a missing labelSelector'} "
+            f"{_place(self.term.topology_key)}"
+        )
 
     def found(self, nodes: Ints) -> str:
         has_key = Topology(self.cycle.cluster, self.term.topology_key).has_key[nodes]
@@ -77,7 +80,10 @@ class NoPartner(OwnTerm):
     def notes(self, nodes: Ints) -> Iterator[str]:
         cluster, own = self.cycle.cluster, self.partners.terms[self.index]
         if partners := pods_counted(cluster, self.partners):
-            yield f"The pods that it can join: {listed(f'{pod.key} on {pod.spec.node_name}' for pod in partners)}."
+            yield (
+                "The pods that it can join: "
+                f"{listed(f'{pod.key} on {pod.spec.node_name}' for pod in partners)}."
+            )
         elif all(pods_counted(cluster, term) for term in self.partners.terms):
             yield "Each affinity term matches some pod, but one and the same pod must match all of them."
         elif not pods_counted(cluster, own):
@@ -130,7 +136,10 @@ class TooNear(OwnTerm):
     obstacle = Obstacle.CROWDED
 
     def problem(self) -> str:
-        return f"its anti-affinity forbids a pod with {self.term.label_selector} {_place(self.term.topology_key)}"
+        return (
+            f"its anti-affinity forbids a pod with {self.term.label_selector} "
+            f"{_place(self.term.topology_key)}"
+        )
 
     def found(self, nodes: Ints) -> str:
         return f"found {listed(map(pod_name, self._near(nodes)), 2)}"

@@ -35,7 +35,9 @@ class NodeAffinityArgs(Args, frozen=True):
             yield from requirement.parse_errors("addedAffinity")
             operator, count = requirement.operator, len(requirement.values)
             if operator not in _OPERATORS:
-                yield f"addedAffinity: the operator of {requirement.key} must be {listed(_OPERATORS, 6, 'or')}"
+                yield (
+                    f"addedAffinity: the operator of {requirement.key} must be {listed(_OPERATORS, 6, 'or')}"
+                )
             elif not {"In": count > 0, "NotIn": count > 0, "Gt": count == 1, "Lt": count == 1}.get(
                 operator, not count
             ):

@@ -111,14 +111,20 @@ def _defaults(cycle: Cycle, resource: str, peak: list[Share]) -> Iterator[str]:
         if not holds(written, (*share.path, "requests", resource)):
             yield f"The {share} has a {resource} limit and no request, so the limit became its request."
         elif cycle.pod.metadata.uid:
-            yield f"The {resource} request of {share} equals its limit: a request that is left out defaults to the limit."
+            yield (
+                f"The {resource} request of {share} equals its limit: "
+                "a request that is left out defaults to the limit."
+            )
 
 
 def _set_by_range(written: Document, share: Share, resource: str) -> bool:
     if not any(holds(written, (*share.path, side, resource)) for side in ("requests", "limits")):
         return True
     record = str(((written.get("metadata") or {}).get("annotations") or {}).get(_LIMIT_RANGER_RECORD, ""))
-    ending = f" request for {'container' if share.role == 'container' else 'init container'} {share.container.name}"
+    ending = (
+        f" request for {'container' if share.role == 'container' else 'init container'} "
+        f"{share.container.name}"
+    )
     entries = record.removeprefix("LimitRanger plugin set: ").split("; ")
     return any(
         resource in entry.removesuffix(ending).split(", ") for entry in entries if entry.endswith(ending)

@@ -9,6 +9,7 @@ import numpy as np
 
 from kschedctl.api.changes import Edit, Path, as_written
 from kschedctl.api.node import CORDON_TAINT, ROLE_PREFIX, Taint, Toleration, untolerated
+from kschedctl.api.taints import meaning_of
 from kschedctl.cluster.table import Ints
 from kschedctl.cluster.topology import taint_column
 from kschedctl.cluster.view import View
@@ -20,7 +21,6 @@ from kschedctl.framework.scoring import default_normalize
 from kschedctl.framework.status import SUCCESS, Status, Verdicts, unresolvable
 from kschedctl.phrases import listed, near_miss, quoted
 from kschedctl.plugins.taints.node_unschedulable import Cordoned
-from kschedctl.api.taints import meaning_of
 
 _TOLERATIONS = StateKey[tuple[Toleration, ...]](
     'failed to read "PreScoreTaintToleration" from cycleState: not found'

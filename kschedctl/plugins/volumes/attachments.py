@@ -51,7 +51,9 @@ def node_limits(cluster: Cluster) -> dict[int, NodeLimits]:
 
 
 def attachments(cluster: Cluster, mounts: Mounts, csi_node: CSINode) -> set[Attachment]:
-    candidates: list[tuple[Attachment, Migration | None]] = [each for source, disk in mounts.disks for each in _of_disk(source, disk)]
+    candidates: list[tuple[Attachment, Migration | None]] = [
+        each for source, disk in mounts.disks for each in _of_disk(source, disk)
+    ]
     for name in mounts.claims + mounts.ephemeral_claims:
         if (claim := cluster.get(PersistentVolumeClaim, name, mounts.namespace)) is not None:
             candidates += _of_claim(cluster, claim)

@@ -108,7 +108,10 @@ class NoVolume(ClaimUnserved):
 
     def problem(self) -> str:
         if self.storage_class.provisions:
-            return f"StorageClass {self.storage_class.name} provisions only for {self.storage_class.allowed_nodes}"
+            return (
+                f"StorageClass {self.storage_class.name} provisions only for "
+                f"{self.storage_class.allowed_nodes}"
+            )
         return f"no free volume fits claim {self.key} ({self.size})"
 
     def found(self, nodes: Ints) -> str:
@@ -120,7 +123,10 @@ class NoVolume(ClaimUnserved):
 
     def notes(self, nodes: Ints) -> Iterator[str]:
         if not self.storage_class.provisions:
-            yield f"StorageClass {quoted(self.storage_class.name)} has no provisioner: its volumes are made by hand."
+            yield (
+                f"StorageClass {quoted(self.storage_class.name)} has no provisioner: "
+                "its volumes are made by hand."
+            )
         for volume in [v for v in self._volumes if mismatch(self.cycle, v, self.claim) is None][:2]:
             hosts = (
                 self.node(row).name for row in np.flatnonzero(reach_of(self.cycle.cluster, volume)).tolist()
@@ -141,7 +147,10 @@ class NoVolume(ClaimUnserved):
     def advice(self) -> str:
         if self.storage_class.provisions:
             return f"Check allowedTopologies in StorageClass {self.storage_class.name}."
-        return f"Create a PersistentVolume of class {self.storage_class.name} with {self.size} for a node that the pod may use."
+        return (
+            f"Create a PersistentVolume of class {self.storage_class.name} with {self.size} for a node that "
+            "the pod may use."
+        )
 
     @property
     def _volumes(self) -> list[PersistentVolume]:

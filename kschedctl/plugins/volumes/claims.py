@@ -135,7 +135,10 @@ class MissingClaim(ClaimFault):
 
     def advice(self) -> str:
         if self.use.is_ephemeral:
-            return f"The ephemeral volume controller should create {self.key}: check the pod's events and the quota."
+            return (
+                f"The ephemeral volume controller should create {self.key}: "
+                "check the pod's events and the quota."
+            )
         return f"Create the claim {self.key}, or correct claimName."
 
     def _similar(self) -> str | None:
@@ -170,15 +173,23 @@ class Unbound(ClaimFault):
         cluster = self.cycle.cluster
         classes = [each.name for each in cluster.all(StorageClass)]
         if claim.spec.volume_name:
-            yield f"The claim asks for volume {claim.spec.volume_name}, and the binding has not been completed."
+            yield (
+                f"The claim asks for volume {claim.spec.volume_name}, and the binding has not been completed."
+            )
         elif not claim.class_name:
-            yield "The claim has no StorageClass, so nothing provisions it: only an existing volume can bind it."
+            yield (
+                "The claim has no StorageClass, so nothing provisions it: "
+                "only an existing volume can bind it."
+            )
         elif (found := class_of(cluster, claim)) is None:
             hint = did_you_mean(claim.class_name, classes) or f"; the cluster has {listed(classes) or 'none'}"
             yield sentence(f"The claim's StorageClass {quoted(claim.class_name)} does not exist{hint}")
         else:
             binder = found.provisioner if found.provisions else "a matching volume"
-            yield f"StorageClass {quoted(found.name)} binds at once (Immediate), so the claim waits for {binder}."
+            yield (
+                f"StorageClass {quoted(found.name)} binds at once (Immediate), "
+                f"so the claim waits for {binder}."
+            )
 
     def advice(self) -> str:
         return f"The events of claim {self.key} say why it is not bound: see kubectl describe pvc."

@@ -79,7 +79,10 @@ class TooManyVolumes(Failure):
 
     def notes(self, nodes: Ints) -> Iterator[str]:
         if unused := self.loads[int(nodes[0])].unused:
-            yield f"On {self.node(int(nodes[0])).name}, {counted(unused, 'VolumeAttachment')} that no pod uses count too."
+            yield (
+                f"On {self.node(int(nodes[0])).name}, "
+                f"{counted(unused, 'VolumeAttachment')} that no pod uses count too."
+            )
 
     def remedies(self, node: int) -> list[Remedy]:
         load, leaving = self.loads[node], []
@@ -104,7 +107,10 @@ class NodeVolumeLimits(PreFilterPlugin, FilterPlugin):
         pod, cluster = cycle.pod, cycle.cluster
         for use in uses_of(cycle):
             if use.claim is None:
-                reason = f"looking up PVC {pod.namespace}/{use.name}: {not_found('persistentvolumeclaim', use.name)}"
+                reason = (
+                    f"looking up PVC {pod.namespace}/{use.name}: "
+                    f"{not_found('persistentvolumeclaim', use.name)}"
+                )
                 yield MissingClaim.of(cycle, view, use, reason)
                 return
             if use.is_ephemeral and (fault := ownership_fault(use.claim, pod.key, pod.metadata.uid)):

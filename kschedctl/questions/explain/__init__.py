@@ -24,6 +24,8 @@ from kschedctl.simulation.assembly import default_profile
 from kschedctl.simulation.simulation import Simulation
 from kschedctl.workloads.owners import top_owner
 
+__all__ = ["Depth", "Explainer", "explain"]
+
 
 @dataclass(frozen=True)
 class _Finding:
@@ -109,7 +111,14 @@ class Explainer:
         commands = [line for change in fix.changes for line in self._kubectl.commands(change, subject)]
         after = fix.decision
         return FixReport(
-            fix.summary, fix.risk, after.outcome, after.node or "", fix.best_nodes, after.victims, changes, commands
+            fix.summary,
+            fix.risk,
+            after.outcome,
+            after.node or "",
+            fix.best_nodes,
+            after.victims,
+            changes,
+            commands,
         )
 
     def _situation(self, subject: Subject) -> Iterator[str]:
@@ -120,10 +129,14 @@ class Explainer:
             state = f"has finished ({pod.status.phase}) on" if pod.finished else "is on"
             yield f"It {state} {pod.spec.node_name}. Below, it is lifted out and scheduled again."
         if gates := [gate.name for gate in pod.spec.scheduling_gates]:
-            yield f"It is held by the gate {listed(gates)}. Only the controller that set a gate should remove it."
+            yield (
+                f"It is held by the gate {listed(gates)}. "
+                "Only the controller that set a gate should remove it."
+            )
         if subject.rejection is None and simulation.profile_for(pod) is None:
             yield (
-                f"It is for the scheduler {pod.scheduler_name}, which is not in the config. If no such scheduler "
+                f"It is for the scheduler {pod.scheduler_name}, which is not in the config. "
+                "If no such scheduler "
                 "runs, the pod stays pending without any event. Below is what the default profile would say. "
                 f"To take that as the answer, give --assume-scheduler {pod.scheduler_name}=default-scheduler"
             )
@@ -132,7 +145,10 @@ class Explainer:
         simulation, pod, outcome = self._simulation, subject.pod, report.decision.outcome
         yield from pod_caveats(simulation, pod, outcome)
         if outcome is Outcome.UNSCHEDULABLE and (autoscaler := simulation.cluster.derived(autoscaler_of)):
-            yield Caveat(CaveatCode.AUTOSCALER, f"{autoscaler} runs here. Only today's nodes were tried; it may add others.")
+            yield Caveat(
+                CaveatCode.AUTOSCALER,
+                f"{autoscaler} runs here. Only today's nodes were tried; it may add others.",
+            )
         if report.record is not None and not report.record.matches:
             yield Caveat(
                 CaveatCode.RECORD_DIFFERS,
@@ -140,5 +156,7 @@ class Explainer:
                 "the input may be partial, or the scheduler may have another config (--config).",
             )
         if subject.manifest is not None and pod.spec.node_name:
-            message = "A pod with nodeName bypasses the scheduler. The kubelet checks only some of these rules."
+            message = (
+                "A pod with nodeName bypasses the scheduler. The kubelet checks only some of these rules."
+            )
             yield Caveat(CaveatCode.NODE_NAME_SET, message)

@@ -33,6 +33,10 @@ class Depth:
     groups: int | None = 6
     chosen: Sequence[int] = ()
 
+    @classmethod
+    def of(cls, top: int | None, *, complete: bool, chosen: Sequence[int] = ()) -> Depth:
+        return cls(top, top, chosen) if top or complete else cls(chosen=chosen)
+
 
 def analyse(simulation: Simulation, attempt: Attempt, diagnosis: Diagnosis, depth: Depth) -> Analysis:
     cluster, alone = simulation.cluster, attempt.filtering.alone
@@ -40,7 +44,11 @@ def analyse(simulation: Simulation, attempt: Attempt, diagnosis: Diagnosis, dept
     feasible = int(attempt.filtering.feasible.sum())
     # The winner, and the best node that does not tie with it.
     ties = len(attempt.best_nodes)
-    rivals = [*reporter.ranking[:1].tolist(), *reporter.ranking[ties:feasible][:1].tolist()] if attempt.scoring else []
+    rivals = (
+        [*reporter.ranking[:1].tolist(), *reporter.ranking[ties:feasible][:1].tolist()]
+        if attempt.scoring
+        else []
+    )
     ranked = reporter.ranking[: depth.nodes].tolist()
     chosen = [reporter.report(node, with_facts=True) for node in depth.chosen]
     failing = [group for group in diagnosis.groups if group.causes or (diagnosis.of_pod and feasible == 0)]

@@ -43,5 +43,7 @@ def autoscaler_word(simulation: Simulation, pod: Pod) -> AutoscalerWord | None:
             is_coming, gist = verdict
             if not is_coming and any(sign in event.text for sign in _AT_LIMIT):
                 gist = "A node pool is at its limit."
-            return AutoscalerWord(is_coming, f"{gist} {name} said{age(event, simulation.basis.now)}: {event.text}")
+            return AutoscalerWord(
+                is_coming, f"{gist} {name} said{age(event, simulation.basis.now)}: {event.text}"
+            )
     return None

@@ -19,7 +19,11 @@ def _by_subject(cluster: Cluster) -> dict[tuple[str, str], list[Event]]:
 
 def events_about(cluster: Cluster, obj: Object) -> list[Event]:
     """Latest first."""
-    return [event for event in cluster.derived(_by_subject).get((obj.namespace, obj.name), ()) if event.is_about(obj)]
+    return [
+        event
+        for event in cluster.derived(_by_subject).get((obj.namespace, obj.name), ())
+        if event.is_about(obj)
+    ]
 
 
 def age(event: Event, now: datetime | None) -> str:

@@ -50,10 +50,18 @@ def waiting_on_node(simulation: Simulation, pod: Pod) -> Holdup:
     for container in status.init_container_statuses + status.container_statuses:
         if (waiting := container.state.waiting).reason not in _VAGUE:
             detail = f": {waiting.message}" if waiting.message else ""
-            return Holdup(pod.key, waiting.reason, f"{bound}; container {quoted(container.name)} has {waiting.reason}{detail}")
+            return Holdup(
+                pod.key,
+                waiting.reason,
+                f"{bound}; container {quoted(container.name)} has {waiting.reason}{detail}",
+            )
     for event in events_about(simulation.cluster, pod):
         if event.type == "Warning" and event.reason != "FailedScheduling":
-            return Holdup(pod.key, event.reason, f"{bound}; {event.reason}{age(event, simulation.basis.now)}: {event.text}")
+            return Holdup(
+                pod.key,
+                event.reason,
+                f"{bound}; {event.reason}{age(event, simulation.basis.now)}: {event.text}",
+            )
     if simulation.cluster.node_row(pod.spec.node_name) is None:
         return Holdup(pod.key, "NodeMissing", f"{bound}, which is not in the cluster")
     return Holdup(pod.key, "Starting", f"{bound}; the kubelet has not started it yet")
@@ -72,7 +80,11 @@ def _refusal(simulation: Simulation, workload: Workload) -> str | None:
     wanted, made = workload.spec.replicas, workload.status.replicas
     if wanted is not None and made >= wanted:
         return None
-    attempts = (e for e in events_about(simulation.cluster, workload) if e.reason in ("FailedCreate", "SuccessfulCreate"))
+    attempts = (
+        e
+        for e in events_about(simulation.cluster, workload)
+        if e.reason in ("FailedCreate", "SuccessfulCreate")
+    )
     if (last := next(attempts, None)) is not None and last.reason == "FailedCreate":
         return f"FailedCreate{age(last, simulation.basis.now)}: {last.text}"
     # The condition outlasts the event.

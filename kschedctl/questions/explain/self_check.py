@@ -27,14 +27,20 @@ def check_against_record(cluster: Cluster, pod: Pod, decision: Decision) -> Reco
     if pod.spec.node_name or not (recorded := _recorded(cluster, pod)):
         return None
     ours = decision.message or ""
-    if ours == recorded or (recorded.endswith(_CUT_SHORT) and ours.startswith(recorded.removesuffix(_CUT_SHORT))):
+    if ours == recorded or (
+        recorded.endswith(_CUT_SHORT) and ours.startswith(recorded.removesuffix(_CUT_SHORT))
+    ):
         return RecordCheck(True, "This matches the message on the pod.")
     if not ours:
         return RecordCheck(False, f"The scheduler last found no node for it: {recorded}")
     theirs, mine = _entries(recorded), _entries(ours)
     if theirs == mine:
         return RecordCheck(True, "The message on the pod matches this in every count of nodes ruled out.")
-    gaps = [f"{theirs[reason]} there and {mine[reason]} here for \"{reason}\"" for reason in theirs | mine if theirs[reason] != mine[reason]]
+    gaps = [
+        f'{theirs[reason]} there and {mine[reason]} here for "{reason}"'
+        for reason in theirs | mine
+        if theirs[reason] != mine[reason]
+    ]
     return RecordCheck(False, f"The message on the pod differs: {listed(gaps)}.")
 
 

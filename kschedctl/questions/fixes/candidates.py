@@ -47,13 +47,17 @@ def candidates(cluster: Cluster, pod: Pod, diagnosis: Diagnosis) -> list[Candida
         if len(group.causes) <= _MOST_CAUSES
     ]
     nodes = [node for turn in itertools.zip_longest(*by_group) for node in turn if node is not None]
-    found = (each for node in nodes[:_NODES_TRIED] for each in _for_node(cluster, pod, diagnosis.at(node), node))
+    found = (
+        each for node in nodes[:_NODES_TRIED] for each in _for_node(cluster, pod, diagnosis.at(node), node)
+    )
     feasible = (each for each in found if 0 < len(each.remedies) <= MAX_CHANGES)
     return sorted(dict.fromkeys(feasible), key=lambda candidate: candidate.rank)
 
 
 def _for_node(cluster: Cluster, pod: Pod, causes: list[Cause], node: int) -> Iterator[Candidate]:
-    options = {cause: list(cause.failure.remedies(node)) if cause.failure.where[node] else [] for cause in causes}
+    options = {
+        cause: list(cause.failure.remedies(node)) if cause.failure.where[node] else [] for cause in causes
+    }
 
     def combined(wanted: list[Cause], *extra: Remedy, preempts: bool = False) -> Iterator[Candidate]:
         for choice in itertools.product(*(options[cause] for cause in wanted)):
@@ -78,7 +82,9 @@ def _adding_node(cluster: Cluster, node: int) -> Remedy:
     like = cluster.nodes[node]
     new = copy_of(cluster, like)
     consequences = tuple(map(Create, companions(cluster, like, new)))
-    return Remedy(f"add a node like {like.name}", Cost.NEW_NODE, (Create(new),), "it costs a node", 0.5, consequences)
+    return Remedy(
+        f"add a node like {like.name}", Cost.NEW_NODE, (Create(new),), "it costs a node", 0.5, consequences
+    )
 
 
 def _raising_priority(cluster: Cluster, pod: Pod, above: int) -> Iterator[Remedy]:
@@ -92,6 +98,10 @@ def _raising_priority(cluster: Cluster, pod: Pod, above: int) -> Iterator[Remedy
     for rank, found in enumerate(sorted(classes, key=lambda found: (found.value, found.name))[:3]):
         derived = {"priority": found.value, "preemptionPolicy": found.preemption_policy}
         edits = [Edit("set", ("spec", "priorityClassName"), found.name)]
-        edits += [Edit("set", ("spec", key), value) for key, value in derived.items() if holds(written, ("spec", key))]
+        edits += [
+            Edit("set", ("spec", key), value)
+            for key, value in derived.items()
+            if holds(written, ("spec", key))
+        ]
         summary = f"give it PriorityClass {found.name} ({found.value})"
         yield Remedy(summary, Cost.DISRUPTION, (Patch(pod, tuple(edits)),), size=1 + rank / 10)

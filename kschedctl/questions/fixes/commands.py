@@ -64,12 +64,18 @@ class Kubectl:
             edits = [edit for edit in change.edits if edit.path[0] != "status"]  # a controller sees to that
             is_immutable = isinstance(change.target, PersistentVolumeClaim) and edits[0].path[0] == "spec"
             operations = apply_edits(change.target.document(), edits)
-            yield self._recreate(change.target, operations) if is_immutable else self._patch(change.target, operations)
+            yield (
+                self._recreate(change.target, operations)
+                if is_immutable
+                else self._patch(change.target, operations)
+            )
         elif subject.manifest is None:
             yield from self._for_stored_pod(subject.pod, change)
         elif self.sole_file is not None:
             patch = _patch_flags(change_document(change, subject)["patch"])
-            yield shlex.join(["kubectl", "patch", "--local", f"--filename={self.sole_file}", *patch, "-o", "yaml"])
+            yield shlex.join(
+                ["kubectl", "patch", "--local", f"--filename={self.sole_file}", *patch, "-o", "yaml"]
+            )
 
     def _for_node(self, node: Node, edits: Sequence[Edit]) -> Iterator[str]:
         for edit in edits:
@@ -88,7 +94,9 @@ class Kubectl:
             yield self._patch(pod, operations)
             return
         spec = without_merged_keys(document["spec"])
-        unmerging = [Edit("set", ("spec", key), spec[key]) for key in spec if spec[key] != document["spec"][key]]
+        unmerging = [
+            Edit("set", ("spec", key), spec[key]) for key in spec if spec[key] != document["spec"][key]
+        ]
         yield self._recreate(pod, operations + apply_edits(document, unmerging))
 
     def _for_workload(self, pod: Pod, owner: Owner, edits: Sequence[Edit]) -> Iterator[str]:
@@ -102,7 +110,9 @@ class Kubectl:
         except LookupError:
             yield f"# The template of {owner} lacks what must change: a webhook may have added it."
             return
-        yield self._line("patch", f"{owner.kind.lower()}/{owner.name}", pod.namespace, *_patch_flags(operations))
+        yield self._line(
+            "patch", f"{owner.kind.lower()}/{owner.name}", pod.namespace, *_patch_flags(operations)
+        )
         if owner.kind == "CronJob":
             yield "# It takes effect with the next run."
         elif owner.kind not in _REPLACE_THEIR_PODS:
@@ -120,12 +130,17 @@ class Kubectl:
         return self._line(verb, f"{type(obj).__name__.lower()}/{obj.name}", obj.namespace, *arguments)
 
     def _line(self, verb: str, target: str, namespace: str, *arguments: str) -> str:
-        return shlex.join(["kubectl", *self.flags, verb, target, *(["-n", namespace] if namespace else []), *arguments])
+        return shlex.join(
+            ["kubectl", *self.flags, verb, target, *(["-n", namespace] if namespace else []), *arguments]
+        )
 
 
 def _patch_flags(operations: list[Document]) -> list[str]:
     # On a map, `add` does what `replace` does, and also works if the template leaves the field to a default.
-    safe = [op | {"op": "add"} if op["op"] == "replace" and not op["path"].rpartition("/")[2].isdigit() else op for op in operations]
+    safe = [
+        op | {"op": "add"} if op["op"] == "replace" and not op["path"].rpartition("/")[2].isdigit() else op
+        for op in operations
+    ]
     return ["--type=json", "-p", json.dumps(safe, separators=(",", ":"))]
 
 

@@ -1,0 +1,3 @@
+from kschedctl.cli.main import main
+
+main()

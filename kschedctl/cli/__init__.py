@@ -1,0 +1,1 @@
+"""The command line: flags in, one question, one rendering, an exit status."""

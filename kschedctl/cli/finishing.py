@@ -1,0 +1,65 @@
+"""Printing an answer, and exiting with the status that it calls for."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable, Iterable
+from typing import NoReturn
+
+import typer
+
+from kschedctl.api.meta import Document
+from kschedctl.cli.options import FailOn, Format, OutputFlags
+from kschedctl.framework.schedule_one import Outcome
+from kschedctl.questions.decision import Answer
+from kschedctl.render.data import to_json, to_yaml
+from kschedctl.render.markdown import to_markdown
+from kschedctl.render.page import Block
+
+FAILED, IN_DOUBT = 1, 3
+_WITHOUT_A_NODE = {Outcome.UNSCHEDULABLE, Outcome.GATED, Outcome.REJECTED}
+_WIDTH_WHEN_PIPED = 120
+
+
+def finish(
+    answer: Answer,
+    flags: OutputFlags,
+    page: Callable[[], Iterable[Block]],
+    document: Callable[[], Document],
+    fail_on: FailOn | None = None,
+) -> NoReturn:
+    show(flags.output, page, document)
+    outcomes = set(answer.outcomes())
+    if outcomes & _WITHOUT_A_NODE or (fail_on is FailOn.PREEMPTION and Outcome.PREEMPTS in outcomes):
+        raise typer.Exit(FAILED)
+    doubts = {caveat.code for caveat in answer.caveats} - set(flags.ignore_caveat or ())
+    raise typer.Exit(IN_DOUBT if Outcome.UNKNOWN in outcomes or (flags.strict and doubts) else 0)
+
+
+def show(form: Format, page: Callable[[], Iterable[Block]], document: Callable[[], Document]) -> None:
+    try:
+        if form in (Format.JSON, Format.YAML):
+            _write((to_json if form is Format.JSON else to_yaml)(document()))
+        elif form is Format.MARKDOWN:
+            _write(to_markdown(page()))
+        else:
+            _print(list(page()))
+        sys.stdout.flush()
+    except BrokenPipeError:  # the reader has seen enough, and the status still counts
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _write(text: str) -> None:
+    """These formats are UTF-8, whatever the locale."""
+    sys.stdout.buffer.write(text.encode())
+
+
+def _print(blocks: list[Block]) -> None:
+    from rich.console import Console
+
+    from kschedctl.render.terminal import print_page
+
+    has_width = sys.stdout.isatty() or "COLUMNS" in os.environ
+    colours = None if os.environ.get("NO_COLOR") else "auto"
+    print_page(blocks, Console(width=None if has_width else _WIDTH_WHEN_PIPED, color_system=colours))  # type: ignore[arg-type]

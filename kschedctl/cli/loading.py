@@ -1,0 +1,66 @@
+"""From flags to a simulation."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+from kschedctl.api.versions import parse_version
+from kschedctl.cli.options import ClusterFlags, InputFlags, SchedulerFlags
+from kschedctl.config.schema import Configuration, read_config
+from kschedctl.errors import InputError
+from kschedctl.phrases import listed
+from kschedctl.simulation.assembly import SchedulerChoice
+from kschedctl.sources.files import STDIN, read_demo, read_objects, read_snapshot
+from kschedctl.sources.inventory import Inventory
+
+_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
+
+
+def check_one_stdin(*paths: Iterable[str | None] | None) -> None:
+    if sum(list(each or ()).count(STDIN) for each in paths) > 1:
+        raise InputError("standard input (-) can be read only once")
+
+
+def scheduler_choice(flags: SchedulerFlags) -> SchedulerChoice:
+    config = Configuration() if flags.config is None else read_config(flags.config)
+    version = None if flags.kubernetes_version is None else parse_version(flags.kubernetes_version)
+    return SchedulerChoice(config, flags.config, version, flags.assume_scheduler or ())
+
+
+def read_source(flags: ClusterFlags, *, events_of: str | None = None, all_events: bool = False) -> Inventory:
+    live = {"--kubeconfig": flags.kubeconfig, "--context": flags.context, "--as": flags.impersonate}
+    given = [
+        name for name, value in {"--demo": flags.demo, "--snapshot": flags.snapshot, **live}.items() if value
+    ]
+    if (flags.demo or flags.snapshot) and len(given) > 1:
+        raise InputError(f"{listed(given)} name different clusters: give one")
+    if flags.demo:
+        return read_demo()
+    if flags.snapshot:
+        return read_snapshot(flags.snapshot)
+    # The Kubernetes client takes half a second to import.
+    from kschedctl.sources.connection import Access
+    from kschedctl.sources.live import read_cluster
+
+    access = Access(flags.kubeconfig, flags.context, flags.impersonate, _timeout(flags.request_timeout))
+    return read_cluster(access, events_of=events_of, all_events=all_events)
+
+
+def read_manifests(flags: InputFlags, namespace: str) -> Inventory:
+    return read_objects(flags.filename or (), recursive=flags.recursive, namespace=namespace)
+
+
+def kubectl_flags(flags: ClusterFlags) -> list[str]:
+    given = {"kubeconfig": flags.kubeconfig, "context": flags.context}
+    return [f"--{name}={value}" for name, value in given.items() if value]
+
+
+def _timeout(text: str) -> float | None:
+    """As kubectl reads it: `30`, `30s` or `1m30s`."""
+    amount = r"\d{1,6}(?:\.\d+)?"
+    if re.fullmatch(amount, text):
+        return float(text) or None
+    if not re.fullmatch(f"(?:{amount}(?:ms|s|m|h))+", text):
+        raise InputError(f"--request-timeout {text}: write a time such as 30s or 2m")
+    return sum(float(n) * _SECONDS[unit] for n, unit in re.findall(f"({amount})(ms|s|m|h)", text)) or None

@@ -1,0 +1,106 @@
+"""The flags that commands share, in groups."""
+
+import dataclasses
+import enum
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from typer import Option
+
+from kschedctl.api.caveats import CaveatCode
+
+
+class Format(enum.StrEnum):
+    TABLE = "table"
+    WIDE = "wide"
+    JSON = "json"
+    YAML = "yaml"
+    MARKDOWN = "markdown"
+
+
+@dataclass(frozen=True)
+class ClusterFlags:
+    snapshot: Annotated[
+        list[str] | None,
+        Option(metavar="PATH", help="Read the cluster from a file, a folder or - (repeatable)."),
+    ] = None
+    demo: Annotated[bool, Option("--demo", help="Use the built-in demo cluster.")] = False
+    kubeconfig: Annotated[str | None, Option(metavar="FILE", help="The kubeconfig of a live cluster.")] = None
+    context: Annotated[str | None, Option(metavar="NAME", help="The kubeconfig context.")] = None
+    impersonate: Annotated[
+        str | None, Option("--as", metavar="USER", help="Read the cluster as this user.")
+    ] = None
+    request_timeout: Annotated[
+        str, Option(metavar="TIME", help="How long to wait for each request; 0 is for ever.")
+    ] = "30s"
+
+
+@dataclass(frozen=True)
+class SchedulerFlags:
+    config: Annotated[str | None, Option(metavar="FILE", help="A KubeSchedulerConfiguration.")] = None
+    kubernetes_version: Annotated[
+        str | None, Option(metavar="X.Y[.Z]", help="Decide as this version does, not as the cluster's.")
+    ] = None
+    assume_scheduler: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=PROFILE", help="Judge the pods of another scheduler by a profile (repeatable)."),
+    ] = None
+
+
+@dataclass(frozen=True)
+class InputFlags:
+    filename: Annotated[
+        list[str] | None,
+        Option("--filename", "-f", metavar="PATH", help="Manifests: a file, a folder or - (repeatable)."),
+    ] = None
+    recursive: Annotated[bool, Option("--recursive", "-R", help="Read the subfolders of -f too.")] = False
+    namespace: Annotated[
+        str | None, Option("--namespace", "-n", metavar="NAME", help="The namespace, if not the context's.")
+    ] = None
+
+
+@dataclass(frozen=True)
+class OutputFlags:
+    output: Annotated[Format, Option("--output", "-o", help="The form of the answer.")] = Format.TABLE
+    top: Annotated[int | None, Option(metavar="N", min=1, help="Show this many rows of each list.")] = None
+    strict: Annotated[bool, Option("--strict", help="Exit with 3 if the answer has a caveat.")] = False
+    ignore_caveat: Annotated[
+        list[CaveatCode] | None, Option(metavar="CODE", help="A caveat that --strict lets pass (repeatable).")
+    ] = None
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether the format lists everything unless --top is given."""
+        return self.output in (Format.WIDE, Format.JSON, Format.YAML)
+
+
+class FailOn(enum.StrEnum):
+    PREEMPTION = "preemption"
+
+
+FailOnFlag = Annotated[
+    FailOn | None, Option(help="Exit with 1 if a pod gets its node only by evicting others.")
+]
+
+
+def flattened(command: Callable[..., None]) -> Callable[..., None]:
+    """Shows Typer the fields of a command's dataclass parameters as flags of its own."""
+    own = inspect.signature(command).parameters
+    groups = {name: p.annotation for name, p in own.items() if dataclasses.is_dataclass(p.annotation)}
+    members = {name: inspect.signature(group).parameters for name, group in groups.items()}  # type: ignore[arg-type]
+
+    @functools.wraps(command)
+    def regrouped(**flags: Any) -> None:
+        for name, fields in members.items():
+            flags[name] = own[name].annotation(**{field: flags.pop(field) for field in fields})
+        command(**flags)
+
+    parameters = [p for name, p in own.items() if name not in groups]
+    parameters += [p for fields in members.values() for p in fields.values()]
+    keyword_only = [parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY) for parameter in parameters]
+    regrouped.__signature__ = inspect.Signature(keyword_only)  # type: ignore[attr-defined]
+    regrouped.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return regrouped

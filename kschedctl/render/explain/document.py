@@ -1,0 +1,88 @@
+"""An explanation as the document of `-o json` and `-o yaml`."""
+
+from __future__ import annotations
+
+from kschedctl.api.meta import Document
+from kschedctl.questions.explain.records import Explanation, FixReport, NodeReport, PodReport, Verdict
+from kschedctl.render.common import decision_document, envelope
+
+
+def explanation_document(explanation: Explanation) -> Document:
+    return envelope("Explanation", explanation) | {
+        "pods": [_pod(report) for report in explanation.pods],
+        "waiting": [
+            {"pod": h.subject, "reason": h.reason, "message": h.message} for h in explanation.waiting
+        ],
+        "neverCreated": [
+            {"workload": h.subject, "reason": h.reason, "message": h.message}
+            for h in explanation.never_created
+        ],
+    }
+
+
+def _pod(report: PodReport) -> Document:
+    analysis, record, autoscaler = report.analysis, report.record, report.autoscaler
+    return decision_document(report.decision) | {
+        "workload": report.workload,
+        "bestNodes": analysis.best_nodes,
+        **diagnosis_document(report),
+        "preemption": analysis.preemption or None,
+        "victimDetails": [
+            {
+                "pod": move.pod,
+                "priority": move.priority,
+                "workload": move.owner,
+                "violatedBudgets": budgets,
+                "fitsOn": move.destination,
+            }
+            for move, budgets in analysis.victims
+        ],
+        "selfCheck": record and {"matches": record.matches, "message": record.sentence},
+        "autoscaler": autoscaler
+        and {"nodeIsComing": autoscaler.node_is_coming, "message": autoscaler.sentence},
+        "nodes": [_node(node) for node in analysis.nodes],
+    }
+
+
+def diagnosis_document(report: PodReport) -> Document:
+    analysis = report.analysis
+    return {
+        "causes": [
+            {"plugin": c.plugin, "summary": c.summary, "field": c.field, "nodes": c.nodes}
+            for c in analysis.causes
+        ],
+        "fixes": [_fix(fix) for fix in report.fixes],
+        "notes": [*report.situation, *analysis.notes, *filter(None, [analysis.margin])],
+        "advice": analysis.advice,
+    }
+
+
+def _fix(fix: FixReport) -> Document:
+    return {
+        "summary": fix.summary,
+        "node": fix.node,
+        "changes": fix.changes,
+        "outcome": str(fix.outcome),
+        "bestNodes": fix.best_nodes,
+        "victims": fix.victims,
+        "risk": fix.risk or None,
+        "commands": fix.commands,
+    }
+
+
+def _node(node: NodeReport) -> Document:
+    return {
+        "name": node.name,
+        "feasible": node.feasible,
+        "total": node.total,
+        "filters": {plugin: _verdict(verdict) for plugin, verdict in node.filters.items()},
+        "scores": {
+            plugin: {"raw": s.raw, "normalized": s.normalized, "weight": s.weight, "weighted": s.weighted}
+            for plugin, s in node.scores.items()
+        },
+    }
+
+
+def _verdict(verdict: Verdict) -> Document:
+    document = {"verdict": verdict.verdict, "reasons": verdict.reasons}
+    return document if verdict.detail is None else document | {"detail": verdict.detail}
