@@ -33,7 +33,9 @@ _MANAGED_DOMAINS = (
 
 def is_managed_label(key: str) -> bool:
     """Whether the kubelet, a cloud or an operator sets the label, so that nobody should by hand."""
-    return key.rpartition("/")[0].endswith(_MANAGED_DOMAINS) and not key.startswith(ROLE_PREFIX)
+    if key.startswith(ROLE_PREFIX):
+        return key.removeprefix(ROLE_PREFIX) in ("control-plane", "master", "etcd")
+    return key.rpartition("/")[0].endswith(_MANAGED_DOMAINS)
 
 
 def similar_key(key: str, known: Iterable[str]) -> str | None:

@@ -46,6 +46,8 @@ class Accounting(NamedTuple):
     pod_level: bool = False
     resize_status: bool = False
     non_zero: bool = False
+    # Older versions, scoring placed pods, took sidecars for init containers that end.
+    non_zero_forgets_sidecars: bool = False
 
 
 def is_extended(resource: str) -> bool:
@@ -90,6 +92,19 @@ def _maximum(*lists: Mapping[str, int]) -> dict[str, int]:
     return {name: max(other.get(name, 0) for other in lists) for amounts in lists for name in amounts}
 
 
+def _without_lasting_sidecars(pod: Sizing) -> dict[str, int]:
+    def filled(container: Container, _: bool) -> Mapping[str, int]:
+        return {**NON_ZERO_DEFAULTS, **container.resources.requests}
+
+    def at_start_of(index: int) -> Mapping[str, int]:
+        earlier = (container for container in pod.init_containers[:index] if container.is_sidecar)
+        started = pod._replace(containers=(*earlier, pod.init_containers[index]), init_containers=())
+        return {**NON_ZERO_DEFAULTS, **aggregate(started, lambda container, _: container.resources.requests)}
+
+    running = aggregate(pod._replace(init_containers=()), filled)
+    return _maximum(running, *map(at_start_of, range(len(pod.init_containers))))
+
+
 @lru_cache(maxsize=65536)
 def pod_requests(pod: Sizing, accounting: Accounting) -> Mapping[str, int]:
     """In scheduler units, overhead included."""
@@ -108,6 +123,9 @@ def pod_requests(pod: Sizing, accounting: Accounting) -> Mapping[str, int]:
             amounts = _maximum(desired, status.resources.requests, status.allocated_resources)
         return {**defaults, **amounts}
 
-    total = Counter({**aggregate(pod, requests), **pod_level})
+    forgets = accounting.non_zero and accounting.non_zero_forgets_sidecars
+    total = Counter(
+        {**(_without_lasting_sidecars(pod) if forgets else aggregate(pod, requests)), **pod_level}
+    )
     total.update(pod.overhead)
     return {name: in_scheduler_units(name, milli) for name, milli in total.items()}

@@ -112,6 +112,10 @@ class StorageClass(Object, frozen=True):
         return self.volume_binding_mode == "WaitForFirstConsumer"
 
     @property
+    def is_default(self) -> bool:
+        return self.metadata.annotations.default_class == "true"
+
+    @property
     def provisions(self) -> bool:
         return self.provisioner not in ("", "kubernetes.io/no-provisioner")
 

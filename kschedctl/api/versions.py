@@ -51,6 +51,7 @@ class Behaviours:
     balanced_allocation_skips_best_effort: bool
     balanced_allocation_scores_improvement: bool
     resize_status_counts: bool
+    scoring_adds_up_sidecars: bool
     pod_level_resources: bool
     oversized_request_is_unresolvable: bool
     sidecar_host_ports: bool
@@ -65,7 +66,11 @@ class Behaviours:
     @property
     def accounting(self) -> Accounting:
         """How the pods on a node are added up."""
-        return Accounting(pod_level=self.pod_level_resources, resize_status=self.resize_status_counts)
+        return Accounting(
+            pod_level=self.pod_level_resources,
+            resize_status=self.resize_status_counts,
+            non_zero_forgets_sidecars=not self.scoring_adds_up_sidecars,
+        )
 
 
 def behaviours_of(version: Version) -> Behaviours:
@@ -87,6 +92,7 @@ def behaviours_of(version: Version) -> Behaviours:
         balanced_allocation_skips_best_effort=since(33),
         balanced_allocation_scores_improvement=since(36),
         resize_status_counts=since(33),
+        scoring_adds_up_sidecars=since(32),
         pod_level_resources=since(34),
         oversized_request_is_unresolvable=since(34),
         sidecar_host_ports=since(34),

@@ -59,6 +59,9 @@ def moving(pods: Sequence[Pod]) -> list[Remedy]:
     if not 0 < len(pods) <= MAX_CHANGES or not all(map(is_movable, pods)):
         return []
     nodes = listed(dict.fromkeys(pod.spec.node_name for pod in pods))
-    summary = f"move {listed(pod.key for pod in pods)} off {nodes}"
-    size = (len(pods) + sum(pod.controller is None for pod in pods)) / (2 * MAX_CHANGES)
-    return [Remedy(summary, Cost.DISRUPTION, tuple(map(Delete, pods)), size=size)]
+    names, size = listed(pod.key for pod in pods), len(pods) / MAX_CHANGES
+    if any(pod.controller is None for pod in pods):  # nothing would create it again
+        return [
+            Remedy(f"delete {names} from {nodes}", Cost.DROPPED_RULE, tuple(map(Delete, pods)), size=size)
+        ]
+    return [Remedy(f"move {names} off {nodes}", Cost.DISRUPTION, tuple(map(Delete, pods)), size=size)]

@@ -25,7 +25,7 @@ def name_nodes(cluster: Cluster, nodes: Ints) -> str:
     names = [cluster.nodes[row].name for row in nodes[:3].tolist()]
     if len(nodes) == 1 or (len(nodes) <= 3 and len(", ".join(names)) <= _LONGEST_LIST):
         return ", ".join(sorted(names))
-    options = []
+    options: list[tuple[bool, int, int, str, int]] = []
     for key in cluster.derived(naming_keys):
         column = label_column(cluster, key)
         values = column.distinct(nodes)

@@ -84,7 +84,8 @@ class Scope:
             else ""
         )
         labelled = f" with {self.selector}" if self.selector else ""
-        return f"{of}{labelled} in {f'namespace {self.namespace}' if self.namespace else 'any namespace'}".lstrip()
+        place = f"namespace {self.namespace}" if self.namespace else "the cluster"
+        return f"{of}{labelled} in {place}".lstrip()
 
 
 def parse_reference(text: str, kinds: dict[type[Object], str] = _SHORT_NAMES) -> tuple[type[Object], str]:

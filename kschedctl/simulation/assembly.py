@@ -35,7 +35,7 @@ _MOST_ALLOCATED = PluginConfig("NodeResourcesFit", {"scoringStrategy": {"type": 
 
 @dataclass(frozen=True)
 class SchedulerChoice:
-    config: Configuration = Configuration()
+    config: Configuration
     config_name: str | None = None
     version: Version | None = None
     # Each as NAME=PROFILE.

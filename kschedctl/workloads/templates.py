@@ -47,7 +47,7 @@ def rebased(edits: Iterable[Edit], pod: Pod, template: Document, prefix: Path) -
 
 
 def without_merged_keys(value: Any) -> Any:
-    """Undoes the API server's merge of matchLabelKeys. It refuses to create a pod that has been through it."""
+    """Undoes the merge of matchLabelKeys: the API server refuses a new pod that has been through it."""
     if isinstance(value, list):
         return [without_merged_keys(item) for item in value]
     if not isinstance(value, dict):

@@ -92,7 +92,10 @@ def _ineligibility(cycle: Cycle, verdicts: Verdicts) -> PostFilterResult | None:
     pod, cluster = cycle.pod, cycle.cluster
     if pod.spec.preemption_policy == "Never":
         status = unschedulable("preemption: not eligible due to preemptionPolicy=Never.")
-        return PostFilterResult(status, "The pod may not preempt: its preemptionPolicy is Never.")
+        source = f"PriorityClass {quoted(name)}" if (name := pod.spec.priority_class_name) else "it"
+        return PostFilterResult(
+            status, f"The pod evicts no lower-priority pod: {source} has preemptionPolicy Never."
+        )
     node = cluster.node_row(pod.status.nominated_node_name)
     if node is None or verdicts[node].code is Code.UNRESOLVABLE:
         return None
@@ -122,7 +125,7 @@ def _why_not(pod: Pod, potential: Mask, has_victims: Mask, remaining: Verdicts) 
         return "Preemption cannot help: evicting pods would not change why any node is ruled out."
     reasons = []
     if count := int((potential & ~has_victims).sum()):
-        reasons.append(f"no pod has a priority below this one's {pod.priority} on {counted(count, 'node')}")
+        reasons.append(f"on {counted(count, 'eligible node')}, no pod has a priority below {pod.priority}")
     if count := int(has_victims.sum()):
         left = listed(reason for reason, _ in remaining.histogram().most_common())
         reasons.append(

@@ -148,7 +148,8 @@ class TooNear(OwnTerm):
         if label := self._revision_label(nodes):
             yield (
                 f"Pods of an earlier revision ({label}) hold the places, "
-                "so a rollout that starts a new pod before it stops an old one cannot go on."
+                "so a rollout that starts a new pod before it stops an old one cannot go on. "
+                "A maxUnavailable of 1 or more avoids this."
             )
 
     def remedies(self, node: int) -> Iterator[Remedy]:

@@ -20,7 +20,7 @@ from kschedctl.framework.cycle import Cycle, StateKey
 from kschedctl.framework.interface import Args, FilterPlugin, PreFilterPlugin, PreScorePlugin, ScorePlugin
 from kschedctl.framework.status import SUCCESS, Status, Verdicts
 from kschedctl.phrases import quoted
-from kschedctl.plugins.node_resources.shortage import Crowded, Demand, Shortage, TooSmall
+from kschedctl.plugins.node_resources.shortage import Crowded, Demand, NotOffered, Shortage, TooSmall
 from kschedctl.plugins.node_resources.strategies import ScoringStrategy
 from kschedctl.plugins.node_resources.usage import Usage, describe, usages
 
@@ -71,7 +71,8 @@ class NodeResourcesFit(PreFilterPlugin, FilterPlugin, PreScorePlugin, ScorePlugi
         for demand in demands:
             oversized = demand.need > demand.allocatable
             yield Crowded(cycle, view, (demand.need > demand.free) & ~oversized, demand, demands)
-            yield TooSmall(cycle, view, oversized, demand)
+            yield TooSmall(cycle, view, oversized & (demand.allocatable > 0), demand)
+            yield NotOffered(cycle, view, demand.allocatable <= 0, demand)
 
     def pre_score(self, cycle: Cycle, nodes: Ints) -> Status:
         return SUCCESS

@@ -9,7 +9,7 @@ from kschedctl.api.changes import Path, holds
 from kschedctl.api.meta import Document
 from kschedctl.api.pod import Container, Pod
 from kschedctl.api.policy import LimitRange
-from kschedctl.api.quantity import format_amount, format_resource, in_scheduler_units
+from kschedctl.api.quantity import format_amount, format_resource, in_scheduler_units, resource_title
 from kschedctl.api.requests import may_overcommit
 from kschedctl.framework.cycle import Cycle
 from kschedctl.phrases import listed, quoted
@@ -109,10 +109,13 @@ def _defaults(cycle: Cycle, resource: str, peak: list[Share]) -> Iterator[str]:
         ):
             continue
         if not holds(written, (*share.path, "requests", resource)):
-            yield f"The {share} has a {resource} limit and no request, so the limit became its request."
+            yield (
+                f"The {share} has a {resource_title(resource)} limit and no request, "
+                "so the limit became its request."
+            )
         elif cycle.pod.metadata.uid:
             yield (
-                f"The {resource} request of {share} equals its limit: "
+                f"The {resource_title(resource)} request of {share} equals its limit: "
                 "a request that is left out defaults to the limit."
             )
 

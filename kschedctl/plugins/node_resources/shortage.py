@@ -77,22 +77,26 @@ class Shortage(Failure):
 class TooSmall(Shortage):
     """Too little even with no pod on the node."""
 
-    @property
-    def obstacle(self) -> Obstacle:
-        return Obstacle.TOO_SMALL
+    obstacle = Obstacle.TOO_SMALL
 
     def problem(self) -> str:
-        if self.resource == "pods":
-            return "takes no pods: its allocatable pod count is 0"
         return f"too small for {format_resource(self.resource, self.demand.need)}"
 
     def found(self, nodes: Ints) -> str:
-        if self.resource == "pods":
-            return ""
         sizes = self.demand.allocatable[nodes]
-        if not sizes.any():
-            return "has none" + self._other_page_sizes(nodes)
         return f"allocatable is {'at most ' * bool(np.ptp(sizes))}{self.amount(sizes.max())}"
+
+
+class NotOffered(Shortage):
+    def problem(self) -> str:
+        return f"has no allocatable {resource_title(self.resource)}"
+
+    def found(self, nodes: Ints) -> str:
+        if not self.resource.startswith("hugepages-"):
+            return ""
+        offers = (item for row in nodes.tolist() for item in self.node(row).allocatable.items())
+        others = sorted({name for name, size in offers if size and name.startswith("hugepages-")})
+        return f"{listed(others)} is no substitute" if others else ""
 
     def notes(self, nodes: Ints) -> Iterator[str]:
         yield from super().notes(nodes)
@@ -106,15 +110,6 @@ class TooSmall(Shortage):
                 f"Check that the device plugin for {self.resource} runs on the nodes that have the hardware."
             )
         return ""
-
-    def _other_page_sizes(self, nodes: Ints) -> str:
-        if not self.resource.startswith("hugepages-"):
-            return ""
-        offers = (self.node(row).allocatable.items() for row in nodes.tolist())
-        others = sorted(
-            {name for offer in offers for name, size in offer if size and name.startswith("hugepages-")}
-        )
-        return f" ({listed(others)} is no substitute)" if others else ""
 
 
 @dataclass(eq=False)
@@ -161,7 +156,7 @@ class Crowded(Shortage):
         shares = listed((f"{pod_name(pod)} {self.amount(demand.taken_by(pod))}" for pod in users), 2)
         used = f"{self.amount(demand.allocatable[best] - demand.free[best])} of"
         whole = format_resource(self.resource, int(demand.allocatable[best]))
-        yield f"On {self.node(best).name}, pods request {used} {whole}, whatever they really use: {shares}."
+        yield f"On {self.node(best).name}, pods have requested {used} {whole}: {shares}."
 
     def remedies(self, node: int) -> Iterator[Remedy]:
         yield from super().remedies(node)

@@ -49,7 +49,8 @@ class Untolerated(Failure):
         return self._near_miss()
 
     def gaps(self) -> Floats:
-        return np.full(len(self.view), 0.1 if self._near_miss() else 1.0)
+        tolerable = 1.0 if meaning_of(self.taint) else 0.8
+        return np.full(len(self.view), 0.1 if self._near_miss() else tolerable)
 
     def remedies(self, node: int) -> Iterator[Remedy]:
         taint = self.taint

@@ -10,7 +10,7 @@ import numpy as np
 from kschedctl.api.changes import Edit, Patch
 from kschedctl.api.quantity import BINARY, Notation, Quantity, format_amount
 from kschedctl.api.selectors import NodeSelector
-from kschedctl.api.storage import PersistentVolume, PersistentVolumeClaim, StorageClass
+from kschedctl.api.storage import CSIStorageCapacity, PersistentVolume, PersistentVolumeClaim, StorageClass
 from kschedctl.cluster.table import Ints
 from kschedctl.cluster.topology import label_column
 from kschedctl.framework.failure import Floats, Obstacle
@@ -185,7 +185,12 @@ class NoSpace(ClaimUnserved):
         return (1 - self.largest / max(self.claim.size, 1)).clip(0, 1)
 
     def notes(self, nodes: Ints) -> Iterator[str]:
-        yield "Where a driver reports a maximumVolumeSize, that is the limit, however large its capacity."
+        for report in self.cycle.cluster.all(CSIStorageCapacity):
+            total, most = report.capacity or 0, report.maximum_volume_size
+            is_ours = report.storage_class_name == self.storage_class.name
+            if is_ours and most is not None and most < self.claim.size * 1000 <= total:
+                yield f"For {report.node_topology} the capacity is {total}, but maximumVolumeSize is {most}."
+                return
 
     def remedies(self, node: int) -> Iterator[Remedy]:
         return self.shrunk(int(self.largest[node]))

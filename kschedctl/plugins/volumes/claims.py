@@ -19,7 +19,7 @@ from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.failure import Failure, Obstacle
 from kschedctl.framework.remedy import Cost, Remedy
 from kschedctl.framework.status import Status, unresolvable
-from kschedctl.phrases import did_you_mean, listed, near_miss, quoted, sentence
+from kschedctl.phrases import counted, did_you_mean, listed, near_miss, quoted, sentence
 
 
 class Mounts(NamedTuple):
@@ -177,9 +177,15 @@ class Unbound(ClaimFault):
                 f"The claim asks for volume {claim.spec.volume_name}, and the binding has not been completed."
             )
         elif not claim.class_name:
+            has_default = any(each.is_default for each in cluster.all(StorageClass))
+            default = "" if has_default else " and the cluster has no default one"
+            free = sum(
+                v.status.phase == "Available" and not v.class_name for v in cluster.all(PersistentVolume)
+            )
             yield (
-                "The claim has no StorageClass, so nothing provisions it: "
-                "only an existing volume can bind it."
+                f"The claim names no StorageClass{default}, so nothing provisions it. "
+                "Only a PersistentVolume without a class can bind it, "
+                f"and {counted(free, 'is', 'are')} available."
             )
         elif (found := class_of(cluster, claim)) is None:
             hint = did_you_mean(claim.class_name, classes) or f"; the cluster has {listed(classes) or 'none'}"

@@ -48,7 +48,7 @@ def explain(
         simulation.basis,
         list(dict.fromkeys([*simulation.caveats, *explainer.caveats])),
         reports,
-        scope and str(scope),
+        str(scope) if scope else None,
         [waiting_on_node(simulation, pod) for pod in pending if pod.spec.node_name],
         list(never_created(simulation, scope)) if scope else [],
     )

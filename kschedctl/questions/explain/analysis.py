@@ -12,11 +12,18 @@ from kschedctl.cluster.table import Ints
 from kschedctl.framework.failure import Obstacle
 from kschedctl.framework.schedule_one import Attempt
 from kschedctl.framework.status import Code
-from kschedctl.phrases import counted, listed
+from kschedctl.phrases import listed
 from kschedctl.questions.causes import Cause, Diagnosis, Group
 from kschedctl.questions.explain.margin import margin_sentence
 from kschedctl.questions.explain.nodes import NodeReporter
-from kschedctl.questions.explain.records import Analysis, CauseReport, GroupReport, NodeReport, VictimReport
+from kschedctl.questions.explain.records import (
+    Analysis,
+    CauseReport,
+    GroupReport,
+    Lead,
+    NodeReport,
+    VictimReport,
+)
 from kschedctl.questions.moves import resettle
 from kschedctl.questions.node_names import name_nodes
 from kschedctl.simulation.simulation import Simulation
@@ -62,12 +69,16 @@ def analyse(simulation: Simulation, attempt: Attempt, diagnosis: Diagnosis, dept
         nodes=[reporter.report(node, with_facts=node in rivals) for node in ranked],
         chosen=chosen,
         causes=[_cause_report(attempt, cause) for cause in dict.fromkeys([*relevant, *diagnosis.causes])],
-        lead="" if feasible else _lead(attempt, diagnosis, failing),
+        lead=None if feasible else _lead(attempt, diagnosis, failing),
         groups=[
             _group_report(attempt, group, worded=depth.groups is None or index < depth.groups)
             for index, group in enumerate(failing)
         ],
-        notes=list(dict.fromkeys(_scheduling_notes(attempt, feasible) if feasible else _notes(relevant))),
+        notes=list(
+            dict.fromkeys(
+                [*_scheduling_notes(attempt, feasible), *(_notes(relevant) if feasible < 2 else ())]
+            )
+        ),
         advice=list(dict.fromkeys(filter(None, (cause.failure.advice() for cause in relevant)))),
         margin=_margin(chosen, [reporter.report(node) for node in rivals]),
         preemption=attempt.post_filter.explanation if attempt.post_filter else "",
@@ -93,6 +104,11 @@ def _notes(relevant: dict[Cause, Ints]) -> Iterator[str]:
 
 def _scheduling_notes(attempt: Attempt, feasible: int) -> Iterator[str]:
     cycle = attempt.cycle
+    for _, _, container in cycle.pod.spec.all_containers():
+        if (memory := container.resources.requests.get("memory", 0)) % 1000 and memory < 10**7:
+            yield (
+                f"A memory request of {memory} is {memory / 1000:g} bytes: m means thousandths. Is Mi meant?"
+            )
     if attempt.filtering.nominated is not None:
         yield "The pod is nominated to this node, so the scheduler takes it without scoring."
     elif (sought := cycle.profile.nodes_to_find(len(cycle.cluster.nodes))) < feasible:
@@ -102,19 +118,18 @@ def _scheduling_notes(attempt: Attempt, feasible: int) -> Iterator[str]:
         )
 
 
-def _lead(attempt: Attempt, diagnosis: Diagnosis, groups: list[Group]) -> str:
-    """The one line to read first."""
+def _lead(attempt: Attempt, diagnosis: Diagnosis, groups: list[Group]) -> Lead:
     if attempt.filtering.halt.code is Code.ERROR:
-        return f"the scheduler fails with an error: {attempt.filtering.halt.message}"
+        return Lead(f"the scheduler fails with an error: {attempt.filtering.halt.message}")
     if diagnosis.of_pod:
-        return listed(cause.failure.problem() for cause in diagnosis.of_pod)
+        return Lead(listed(cause.failure.problem() for cause in diagnosis.of_pod))
     if not groups:
-        return "the cluster has no nodes"
-    nearest, cluster = groups[0], attempt.cycle.cluster
-    reasons = "; also ".join(cause.describe(nearest.nodes) for cause in nearest.causes)
-    if len(groups) == 1:
-        return f"{reasons} (on {'all ' * (len(nearest.nodes) > 1)}{counted(len(nearest.nodes), 'node')})"
-    return f"on {name_nodes(cluster, nearest.nodes)}, the nearest miss: {reasons}"
+        return Lead("the cluster has no nodes")
+    nodes, (first, *others) = groups[0].nodes, groups[0].causes
+    what = "; also ".join([first.describe(nodes), *(cause.failure.problem() for cause in others)])
+    if len(groups) == 1 and len(nodes) > 1:
+        return Lead(what, f"all {len(nodes):,} nodes")
+    return Lead(what, name_nodes(attempt.cycle.cluster, nodes))
 
 
 def _cause_report(attempt: Attempt, cause: Cause) -> CauseReport:

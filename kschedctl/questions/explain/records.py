@@ -69,6 +69,13 @@ class FixReport:
     commands: list[str]
 
 
+class Lead(NamedTuple):
+    """The cause to read first, and the nodes that came nearest if it is about nodes."""
+
+    what: str
+    where: str = ""
+
+
 class VictimReport(NamedTuple):
     move: Move
     violated_budgets: tuple[str, ...]
@@ -102,7 +109,7 @@ class Analysis:
     chosen: list[NodeReport] = field(default_factory=list)
     # The nearest node's causes come first.
     causes: list[CauseReport] = field(default_factory=list)
-    lead: str = ""
+    lead: Lead | None = None
     groups: list[GroupReport] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     advice: list[str] = field(default_factory=list)

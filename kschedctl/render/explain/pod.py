@@ -68,7 +68,10 @@ def _opening(report: PodReport) -> Iterator[Line]:
     if report.decision.outcome is Outcome.REJECTED:
         yield report.decision.message or ""
     elif lead := report.analysis.lead:
-        yield [Span("Cause: ", Tone.STRONG), sentence(lead)]
+        yield [
+            Span(f"Cause on {lead.where}: " if lead.where else "Cause: ", Tone.STRONG),
+            sentence(lead.what),
+        ]
         if field := next((cause.field for cause in report.analysis.causes[:1]), ""):
             yield [Span("Field: ", Tone.STRONG), field]
 

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from kschedctl.framework.schedule_one import Outcome
-from kschedctl.phrases import counted, listed, sentence
+from kschedctl.phrases import capitalized, counted, listed, sentence
 from kschedctl.questions.explain.records import Explanation, Holdup, PodReport
 from kschedctl.render.page import Block, Heading, Item, Items, Line, Paragraph, Span, Title, Tone
 
@@ -112,7 +112,8 @@ def _gist(report: PodReport) -> Iterator[Line]:
     elif decision.outcome is not Outcome.UNSCHEDULABLE:
         yield from report.situation[-1:] or [decision.message or ""]
     elif report.autoscaler is None or not report.autoscaler.node_is_coming:
-        yield sentence(analysis.lead)
+        if (lead := analysis.lead) is not None:
+            yield sentence(f"On {lead.where}: {lead.what}" if lead.where else capitalized(lead.what))
         if report.fixes:
             yield [Span("Fix: ", Tone.GOOD), f"{report.fixes[0].summary} -> {report.fixes[0].node}"]
         elif analysis.advice:

@@ -1,0 +1,37 @@
+"""The recorded decisions, and how to put one to kschedctl."""
+
+import gzip
+import json
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from tests.running import kschedctl, saved
+
+FOLDER = Path(__file__).with_name("cases")
+
+
+@cache
+def cases_in(*names):
+    files = (gzip.decompress((FOLDER / f"{name}.jsonl.gz").read_bytes()) for name in names)
+    found = (json.loads(line) for file in files for line in file.splitlines())
+    return [case for case in found if not case["name"].startswith("devices")]  # claims are not modelled
+
+
+def each(cases):
+    return pytest.mark.parametrize("case", list(cases), ids=lambda c: f"{c['kubernetesVersion']}-{c['name']}")
+
+
+def explain_case(folder, case, *flags, as_written=False, **options):
+    """Asks about the manifest as written, or about the pod as the API server stored it."""
+    objects = case["cluster"] if as_written else [*case["cluster"], case["pod"]]
+    arguments = ["--snapshot", saved(folder, "cluster.json", objects)]
+    arguments += ["--kubernetes-version", case["kubernetesVersion"]]
+    if as_written:
+        arguments += ["-f", saved(folder, "pod.json", case["manifest"])]
+    else:
+        arguments += [case["pod"]["metadata"]["name"], "-n", case["pod"]["metadata"]["namespace"]]
+    if case.get("config"):
+        arguments += ["--config", saved(folder, "config.json", case["config"])]
+    return kschedctl("explain", *arguments, *flags, **options)
