@@ -81,7 +81,8 @@ def is_bytes(resource: str) -> bool:
 def format_amount(resource: str, amount: int) -> str:
     """An amount in scheduler units for reading. Odd byte counts are cut to four digits or so."""
     if resource == "cpu":
-        return f"{amount}m" if amount % 1000 else str(amount // 1000)
+        cores = f"{amount / 1000:,.3f}".rstrip("0").rstrip(".")
+        return f"{amount}m" if amount % 1000 and amount < 10_000 else cores
     if not is_bytes(resource) or amount == 0:
         return str(amount)
     if amount % 10**6 == 0 and amount % BINARY["Mi"]:

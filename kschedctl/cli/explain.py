@@ -10,7 +10,9 @@ from kschedctl.errors import InputError
 
 def explain(
     *,
-    names: Annotated[list[str] | None, Argument(metavar="[POD | TYPE/NAME]...", show_default=False)] = None,
+    names: Annotated[
+        list[str] | None, Argument(metavar="POD | TYPE/NAME", help="Pods, or workloads such as deploy/web.")
+    ] = None,
     all_namespaces: Annotated[
         bool, Option("--all-namespaces", "-A", help="Look in every namespace.")
     ] = False,

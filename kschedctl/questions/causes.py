@@ -75,13 +75,15 @@ class Diagnosis:
     @cached_property
     def groups(self) -> list[Group]:
         """Fewer groups, for reading: how full a node is does not matter if it was never an option."""
-        never = np.zeros(self._size, np.bool_)
+        excluding = [cause for cause in self._of_nodes if cause.failure.obstacle is Obstacle.EXCLUDED]
+        never = np.logical_or.reduce([np.zeros(self._size, np.bool_), *(cause.where for cause in excluding)])
+        # While some nodes are eligible, one reason is enough for each of the others.
+        untold = never.copy()
         masks = []
-        for obstacle in sorted(Obstacle, reverse=True):
-            level = [cause.where & ~never for cause in self._of_nodes if cause.failure.obstacle is obstacle]
-            masks += level
-            if obstacle is Obstacle.EXCLUDED:
-                never = np.logical_or.reduce([never, *level])
+        for cause in self._of_nodes:
+            masks.append(cause.where & (untold if cause in excluding else ~never))
+            if cause in excluding and not never.all():
+                untold &= ~cause.where
         return self._grouped(masks)
 
     def _grouped(self, masks: Sequence[Mask]) -> list[Group]:

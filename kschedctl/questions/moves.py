@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from kschedctl.api.pod import Pod
@@ -25,6 +25,18 @@ class Move(NamedTuple):
         if self.owner is None:
             return "has no controller, so it is gone for good"
         return f"fits on {self.destination}" if self.destination else "fits nowhere else"
+
+
+def fates(moves: Sequence[Move]) -> list[str]:
+    """Pods that share a fate share a clause."""
+    if len(moves) <= 2:
+        return [f"{move.pod} {move.fate}" for move in moves]
+    tallies = {
+        "have no controller and are gone for good": sum(move.owner is None for move in moves),
+        "fit nowhere else": sum(move.owner is not None and move.destination is None for move in moves),
+        "fit elsewhere": sum(move.destination is not None for move in moves),
+    }
+    return [f"{count} of the {len(moves)} pods {fate}" for fate, count in tallies.items() if count]
 
 
 def resettle(simulation: Simulation, newcomer: Pod, node: str, displaced: Iterable[Pod]) -> list[Move]:

@@ -33,6 +33,9 @@ def name_nodes(cluster: Cluster, nodes: Ints) -> str:
             sharing = int(np.count_nonzero(column.among(values)))
             options.append((sharing > len(nodes), len(values), len(options), _label(key, values), sharing))
     if not options:
+        pools = label_column(cluster, key := cluster.derived(naming_keys)[0]).distinct(nodes)
+        if None not in pools and len(pools) < len(nodes):
+            return f"{len(nodes):,} nodes of {len(pools):,} {key.rpartition('/')[2]}s"
         return f"{names[0]} and {len(nodes) - 1:,} more"
     partial, _, _, label, sharing = min(options)
     return f"{label} ({len(nodes):,} of {sharing:,})" if partial else f"{label} ({len(nodes):,})"

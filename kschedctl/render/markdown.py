@@ -21,8 +21,8 @@ from kschedctl.render.page import (
 )
 
 # Whatever could become markup, a link, a mention, a formula or an emoji goes into a code span.
-_ACTIVE = re.compile(r"[\\`*_\[\]<>|~&#$@]|://|www\.|:\w+:|^(?:[-+=]+|\d+[.)])$", re.IGNORECASE)
-_HARMLESS = re.compile(r"\d+\.")
+_ACTIVE = re.compile(r"[\\`*_\[\]<|~&#$@]|://|www\.|:\w+:", re.IGNORECASE)
+_OPENS_A_BLOCK = re.compile(r"[-+=]+$|>|\d+[.)]$")
 
 
 def to_markdown(blocks: Iterable[Block]) -> str:
@@ -80,14 +80,17 @@ def _inline(line: Line, emphasis: bool = True) -> str:
         if isinstance(piece, Segment):
             parts.append(glyphs(piece))
             continue
-        text = " ".join(_word(word, index) for index, word in enumerate(printable(piece.text).split(" ")))
+        words = printable(piece.text).split(" ")
+        at_start = not "".join(parts).strip()
+        first = next((index for index, word in enumerate(words) if word), 0) if at_start else None
+        text = " ".join(_word(word, index == first) for index, word in enumerate(words))
         is_bold = emphasis and piece.tone in (Tone.STRONG, Tone.BAD) and text.strip()
         parts.append(text.replace(text.strip(), f"**{text.strip()}**", 1) if is_bold else text)
     return "".join(parts).strip()
 
 
-def _word(word: str, index: int) -> str:
-    if not _ACTIVE.search(word) or (index > 0 and (_HARMLESS.fullmatch(word) or word in ("+", "-", "="))):
+def _word(word: str, starts_line: bool) -> str:
+    if not _ACTIVE.search(word) and not (starts_line and _OPENS_A_BLOCK.match(word)):
         return word
     ticks, padding = _ticks(word), " " * ("`" in word)
     return f"{ticks}{padding}{word}{padding}{ticks}"

@@ -264,5 +264,12 @@ class SchedulerEnforced(Failure):
     def field(self) -> Path:
         return ("spec", "schedulerName")
 
+    def remedies(self, node: int) -> Iterator[Remedy]:
+        for name in sorted(self.cycle.profile.scheduler_names - {self.cycle.profile.name}):
+            changes = self.editing(Edit("set", self.field(), name))
+            yield Remedy(
+                f"switch to the profile {name}", Cost.DROPPED_RULE, changes, "all that profile's rules apply"
+            )
+
     def advice(self) -> str:
         return "Check addedAffinity in the scheduler's config."

@@ -9,6 +9,7 @@ import numpy as np
 
 from kschedctl.api.changes import Edit, Path, as_written
 from kschedctl.api.node import CORDON_TAINT, ROLE_PREFIX, Taint, Toleration, untolerated
+from kschedctl.api.requests import Accounting, pod_requests, sizing
 from kschedctl.api.taints import meaning_of
 from kschedctl.cluster.table import Ints
 from kschedctl.cluster.topology import taint_column
@@ -61,6 +62,9 @@ class Untolerated(Failure):
             changes = self.editing(Edit("append", self.field(), as_written(toleration)))
             if self._near_miss():
                 yield Remedy(f"tolerate {taint}", Cost.CORRECTION, changes)
+            elif self._wastes_devices(node):
+                risk = f"it takes room that pods with {taint.key} need"
+                yield Remedy(f"tolerate {taint}", Cost.SOFTENED_RULE, changes, risk)
             else:
                 risk = "the taint keeps these nodes for other workloads"
                 yield Remedy(f"tolerate {taint}", Cost.SMALL_EDIT, changes, risk, 0.7)
@@ -70,6 +74,10 @@ class Untolerated(Failure):
         if meaning is None or not meaning.passing:
             return ""
         return f"Find out why {meaning.state}: kubectl describe node shows its conditions and events."
+
+    def _wastes_devices(self, node: int) -> bool:
+        requests = pod_requests(sizing(self.cycle.pod), Accounting())
+        return self.taint.key in self.node(node).allocatable and not requests.get(self.taint.key)
 
     def _near_miss(self) -> str:
         taint = self.taint

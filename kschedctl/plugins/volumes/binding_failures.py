@@ -143,6 +143,7 @@ class NoVolume(ClaimUnserved):
             yield Remedy(f"clear the claimRef of volume {volume.name}", Cost.DISRUPTION, (patch,), risk)
         free = [v.size for v in near if v.status.phase == "Available" and v.size < self.claim.size]
         yield from self.shrunk(max(free, default=0))
+        yield from self.reclassed()
 
     def advice(self) -> str:
         if self.storage_class.provisions:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kschedctl.api.changes import Edit, Path
+from kschedctl.api.changes import Edit, Patch, Path
 from kschedctl.api.pod import Pod
 from kschedctl.api.storage import PersistentVolume, PersistentVolumeClaim, StorageClass
 from kschedctl.api.volumes import Disk
@@ -93,6 +93,27 @@ class ClaimFailure(Failure):
     @property
     def key(self) -> str:
         return f"{self.cycle.pod.namespace}/{self.use.name}"
+
+    def reclassed(self) -> Iterator[Remedy]:
+        """For an unbound claim. Only with a class that waits for the pod can the outcome be proven."""
+        claim = self.use.claim
+        if claim is None or claim.spec.volume_name or self.use.is_ephemeral:
+            return
+        classes = sorted(
+            self.cycle.cluster.all(StorageClass), key=lambda each: (not each.is_default, each.name)
+        )
+        usable = [
+            c.name for c in classes if c.waits_for_consumer and c.provisions and c.name != claim.class_name
+        ]
+        meant = None if class_of(self.cycle.cluster, claim) else near_miss(claim.class_name, usable)
+        for name in [meant] if meant else usable[:2]:
+            changes = (Patch(claim, (Edit("set", ("spec", "storageClassName"), name),)),)
+            summary = f"recreate the unbound claim {self.key} with StorageClass {name}"
+            yield (
+                Remedy(summary, Cost.CORRECTION, changes)
+                if meant
+                else Remedy(summary, Cost.DROPPED_RULE, changes, "it gets another kind of storage")
+            )
 
 
 @dataclass(eq=False)
@@ -196,6 +217,9 @@ class Unbound(ClaimFault):
                 f"StorageClass {quoted(found.name)} binds at once (Immediate), "
                 f"so the claim waits for {binder}."
             )
+
+    def remedies(self, node: int) -> Iterator[Remedy]:
+        return self.reclassed()
 
     def advice(self) -> str:
         return f"The events of claim {self.key} say why it is not bound: see kubectl describe pvc."

@@ -89,9 +89,10 @@ def analyse(simulation: Simulation, attempt: Attempt, diagnosis: Diagnosis, dept
 def _relevant(diagnosis: Diagnosis, groups: list[Group]) -> dict[Cause, Ints]:
     """The causes that a reader should hear more of, with the nodes where they matter."""
     relevant = {cause: np.flatnonzero(cause.where) for cause in diagnosis.of_pod}
-    for cause in (cause for group in groups[:_GROUPS_WITH_NOTES] for cause in group.causes):
-        if cause not in relevant:
-            nodes = np.concatenate([group.nodes for group in groups if cause in group.causes])
+    for group in groups[:_GROUPS_WITH_NOTES]:
+        peers = [other for other in groups if other.obstacle is group.obstacle]
+        for cause in (cause for cause in group.causes if cause not in relevant):
+            nodes = np.concatenate([peer.nodes for peer in peers if cause in peer.causes])
             relevant[cause] = cause.nearest_first(nodes)
     return relevant
 

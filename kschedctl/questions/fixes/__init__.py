@@ -14,8 +14,8 @@ from kschedctl.framework.schedule_one import Outcome
 from kschedctl.phrases import capitalized, listed
 from kschedctl.questions.causes import Diagnosis
 from kschedctl.questions.decision import Decision
-from kschedctl.questions.fixes.candidates import Candidate, candidates
-from kschedctl.questions.moves import Move, resettle
+from kschedctl.questions.fixes.candidates import Candidate, Rank, candidates
+from kschedctl.questions.moves import Move, fates, resettle
 from kschedctl.simulation.simulation import Simulation
 from kschedctl.workloads.admission import RejectedError
 
@@ -33,6 +33,8 @@ class Fix:
     # What the scheduler does once the changes are made.
     decision: Decision
     best_nodes: tuple[str, ...]
+    # Whether it leaves another pod without a node, which only hands the problem on.
+    strands: bool
 
 
 class _Trial(NamedTuple):
@@ -46,18 +48,31 @@ class FixFinder:
         self._simulation, self._pod, self._profile = simulation, pod, profile
 
     def find(self, diagnosis: Diagnosis) -> list[Fix]:
-        fixes: dict[frozenset[str], Fix] = {}
+        fixes: dict[frozenset[str], tuple[Rank, Fix]] = {}
         tried = preemptions = 0
         for candidate in candidates(self._simulation.cluster, self._pod, diagnosis):
-            if len(fixes) == _MOST_FIXES or tried == _MOST_CANDIDATES:
+            if sum(not fix.strands for _, fix in fixes.values()) == _MOST_FIXES or tried == _MOST_CANDIDATES:
                 break
             is_elaboration = any(approach <= candidate.approach for approach in fixes)
             if is_elaboration or (candidate.preempts and preemptions == _MOST_PREEMPTIONS):
                 continue
             tried, preemptions = tried + 1, preemptions + candidate.preempts
-            if (fix := self._prove(candidate)) is not None:
-                fixes[candidate.approach] = fix
-        return list(fixes.values())
+            least = self._least(candidate)
+            if least and least.approach not in fixes and (fix := self._prove(least)):
+                fixes[least.approach] = least.rank, fix
+        ranked = sorted(fixes.values(), key=lambda entry: (entry[1].strands, entry[0]))
+        return [fix for _, fix in ranked[:_MOST_FIXES]]
+
+    def _least(self, candidate: Candidate) -> Candidate | None:
+        """The candidate without the remedies that it can do without, if few enough are left."""
+        remedies = candidate.remedies
+        if len(remedies) > 1 and not self._try(together(remedies).changes, preempt=candidate.preempts):
+            return None
+        for remedy in sorted(remedies, key=lambda remedy: -remedy.cost):
+            rest = tuple(other for other in remedies if other is not remedy)
+            if rest and self._try(together(rest).changes, preempt=candidate.preempts):
+                remedies = rest
+        return Candidate(remedies, candidate.preempts) if len(remedies) <= MAX_CHANGES else None
 
     def _prove(self, candidate: Candidate) -> Fix | None:
         whole = together(candidate.remedies)
@@ -72,9 +87,10 @@ class FixFinder:
             return None
         summary = capitalized(whole.summary)
         if trial.decision.victims:
-            summary += f", so that it evicts {listed(trial.decision.victims)}"
-        risk = "; ".join(filter(None, (whole.risk, *(f"{move.pod} {move.fate}" for move in trial.moves))))
-        return Fix(summary, risk, whole.changes, trial.decision, trial.best_nodes)
+            summary += f", so that it evicts {listed(trial.decision.victims, 2)}"
+        risk = "; ".join(filter(None, (whole.risk, *fates(trial.moves))))
+        strands = any(move.destination is None for move in trial.moves)
+        return Fix(summary, risk, whole.changes, trial.decision, trial.best_nodes, strands)
 
     def _try(self, changes: Sequence[Change], *, preempt: bool, follow_up: bool = False) -> _Trial | None:
         """None unless the pod gets a node. `follow_up` also finds what becomes of the pods that leave."""
@@ -85,7 +101,7 @@ class FixFinder:
             except (LookupError, RejectedError):
                 return None
             pod = cluster.get(Pod, self._pod.name, self._pod.namespace) or self._pod
-            attempt = simulation.attempt(pod, self._profile, preempt=preempt)
+            attempt = simulation.attempt(pod, simulation.profile_for(pod) or self._profile, preempt=preempt)
             decision = Decision.of(attempt)
             if decision.node is None:
                 return None

@@ -21,6 +21,8 @@ _NODES_TRIED_IN_A_GROUP = 4
 # One remedy can end several causes, so a node is tried even if it has more than MAX_CHANGES.
 _MOST_CAUSES = 5
 
+Rank = tuple[int, int, float]
+
 
 @dataclass(frozen=True)
 class Candidate:
@@ -29,7 +31,7 @@ class Candidate:
     preempts: bool = False
 
     @property
-    def rank(self) -> tuple[int, int, float]:
+    def rank(self) -> Rank:
         whole = together(self.remedies)
         return max(whole.cost, Cost.DISRUPTION * self.preempts), len(self.remedies), whole.size
 
@@ -50,8 +52,8 @@ def candidates(cluster: Cluster, pod: Pod, diagnosis: Diagnosis) -> list[Candida
     found = (
         each for node in nodes[:_NODES_TRIED] for each in _for_node(cluster, pod, diagnosis.at(node), node)
     )
-    feasible = (each for each in found if 0 < len(each.remedies) <= MAX_CHANGES)
-    return sorted(dict.fromkeys(feasible), key=lambda candidate: candidate.rank)
+    distinct = dict.fromkeys(each for each in found if each.remedies)
+    return sorted(distinct, key=lambda candidate: (len(candidate.remedies) > MAX_CHANGES, candidate.rank))
 
 
 def _for_node(cluster: Cluster, pod: Pod, causes: list[Cause], node: int) -> Iterator[Candidate]:

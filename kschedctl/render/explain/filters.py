@@ -52,7 +52,7 @@ def _left_out(analysis: Analysis, shown: int) -> Iterator[str]:
     passing = [
         name for name in analysis.filters if not any(name in group.failing for group in analysis.groups)
     ]
-    if passing:
+    if passing := [name for name in passing if name != "NodeName"]:  # which has nothing to check, as a rule
         yield f"Every node passes {listed(map(short_name, passing), len(passing))}."
 
 

@@ -134,7 +134,9 @@ def fix_blocks(report: PodReport) -> Iterator[Block]:
         yield Items([_fix_item(fix) for fix in report.fixes], numbered=True)
     else:
         yield Heading("No fix could be proven")
-        advice = report.analysis.advice or ["No set of up to three safe changes gets the pod a node."]
+        advice = report.analysis.advice or [
+            "The search found no set of up to three safe changes that is enough."
+        ]
         yield Items([Item(each) for each in advice])
 
 
