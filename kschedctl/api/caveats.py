@@ -7,18 +7,18 @@ from typing import NamedTuple
 
 
 class CaveatCode(enum.StrEnum):
+    ASSUMED_BOUND = "assumed-bound"
     ASSUMED_SCHEDULER = "assumed-scheduler"
     AUTOSCALER = "autoscaler"
     DEVICE_CLAIMS = "device-claims"
-    EPHEMERAL_CLAIM = "ephemeral-claim"
     EXTENDER_NOT_CALLED = "extender-not-called"
     KIND_MISSING = "kind-missing"
     NODE_NAME_SET = "node-name-set"
     RECORD_DIFFERS = "record-differs"
-    SCHEDULER_ERROR = "scheduler-error"
     SKIPPED_MANIFEST = "skipped-manifest"
     UNKNOWN_PLUGIN = "unknown-plugin"
     VERSION = "version"
+    WEBHOOKS = "webhooks"
 
 
 class Caveat(NamedTuple):

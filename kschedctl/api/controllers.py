@@ -28,6 +28,13 @@ class Deployment(Workload, frozen=True):
     pass
 
 
+class Rollout(Workload, frozen=True):
+    """Argo's, which stands in for a Deployment."""
+
+    group_version = "argoproj.io/v1alpha1"
+    is_custom = True
+
+
 class ReplicaSet(Workload, frozen=True):
     pass
 

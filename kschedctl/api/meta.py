@@ -60,6 +60,8 @@ class Object(Value, frozen=True, eq=False, kw_only=True):
 
     group_version: ClassVar[str] = "v1"
     namespaced: ClassVar[bool] = True
+    # Most clusters do not serve a custom kind, so its absence is no gap.
+    is_custom: ClassVar[bool] = False
 
     api_version: str = ""
     kind: str = ""

@@ -67,8 +67,31 @@ class LimitRange(Object, frozen=True):
     spec: LimitRangeSpec = LimitRangeSpec()
 
 
+class ScopeRequirement(Value, frozen=True):
+    scope_name: str = ""
+    operator: str = ""
+    values: tuple[str, ...] = ()
+
+
+class ScopeSelector(Value, frozen=True):
+    match_expressions: tuple[ScopeRequirement, ...] = ()
+
+
+class QuotaSpec(Value, frozen=True):
+    hard: ResourceList = NO_RESOURCES
+    scopes: tuple[str, ...] = ()
+    scope_selector: ScopeSelector = ScopeSelector()
+
+
+class ResourceQuota(Object, frozen=True):
+    spec: QuotaSpec = QuotaSpec()
+
+
 class BudgetSpec(Value, frozen=True):
     selector: LabelSelector | None = None
+    min_available: int | str | None = None
+    max_unavailable: int | str | None = None
+    unhealthy_pod_eviction_policy: str = ""
 
 
 class BudgetStatus(Value, frozen=True):

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 import msgspec
 import urllib3
 from kubernetes import client, config
 
 from kschedctl import __version__
-from kschedctl.errors import InputError
+from kschedctl.api.meta import Document
+from kschedctl.errors import InputError, RefusedError
 from kschedctl.phrases import did_you_mean, quoted
 
 PARALLEL_REQUESTS = 8
@@ -41,20 +42,12 @@ class Access:
     timeout: float | None = 30
 
 
-class RefusedError(InputError):
-    """The API server answered, but not with what was asked."""
-
-    def __init__(self, status: int, message: str) -> None:
-        super().__init__(message)
-        self.status = status
-
-
 class _Status(msgspec.Struct):
     message: str
 
 
 class Connection:
-    """It has no method but GET, which is why kschedctl cannot change a cluster."""
+    """It can only read and make dry runs, which is why kschedctl cannot change a cluster."""
 
     def __init__(self, access: Access) -> None:
         self._access = access
@@ -68,10 +61,21 @@ class Connection:
         logging.getLogger("urllib3").setLevel(logging.ERROR)
 
     def get(self, path: str, **query: str | int) -> bytes:
+        return self._request("GET", path, query)
+
+    def dry_run_pod(self, namespace: str, pod: Document) -> bytes:
+        """Runs admission, webhooks included, and stores nothing."""
+        path = f"/api/v1/namespaces/{quote(namespace, safe='')}/pods"
+        return self._request("POST", path, {"dryRun": "All"}, msgspec.json.encode(pod))
+
+    def _request(
+        self, method: str, path: str, query: Mapping[str, str | int], body: bytes | None = None
+    ) -> bytes:
         url = f"{self.server}{path}?{urlencode(query)}".rstrip("?")
+        headers = self._headers() | ({"Content-Type": "application/json"} if body else {})
         try:
             response = self._pool.request(
-                "GET", url, headers=self._headers(), timeout=self._access.timeout, retries=_RETRIES
+                method, url, body=body, headers=headers, timeout=self._access.timeout, retries=_RETRIES
             )
         except urllib3.exceptions.HTTPError as error:
             cause = _root_cause(error)
@@ -80,7 +84,7 @@ class Connection:
             ) from None
         if response.status == 401:
             raise InputError(f"{self.server} did not accept the credentials of {self.context}: log in again")
-        if response.status != 200:
+        if response.status not in (200, 201):
             try:
                 message = msgspec.json.decode(response.data, type=_Status).message
             except (msgspec.DecodeError, UnicodeError):

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -12,10 +13,13 @@ import msgspec
 from msgspec import Raw
 
 from kschedctl.api.kinds import decode_value, describe_fault, find_kind, finish, misspelt_kind
-from kschedctl.api.meta import Object, Value
+from kschedctl.api.meta import Document, Object, Value
 from kschedctl.errors import InputError
 from kschedctl.phrases import quoted
 from kschedctl.sources.documents import Contents, as_utf8, split_documents
+
+_CONTAINER_LIST = re.compile(rb'(?<!\\)"containers"\s*:\s*\[')
+_NEVER_WORKLOADS = ("Secret", "ControllerRevision", "PodTemplate")
 
 
 class _Identity(Value, frozen=True):
@@ -42,12 +46,16 @@ class Inventory:
     default_namespace: str = "default"
     objects: list[Object] = field(default_factory=list)
     skipped_kinds: Counter[str] = field(default_factory=Counter)
+    # Skipped objects that hold a pod template, as Kind/name.
+    skipped_workloads: list[str] = field(default_factory=list)
     # Kinds that the source lists in full, even if it has none of them.
     listed_kinds: set[type[Object]] = field(default_factory=set)
     # Kinds that a live cluster would not give us, with its reason.
     refused_kinds: dict[type[Object], str] = field(default_factory=dict)
     server_version: str | None = None
     read_at: datetime | None = None
+    # For a live cluster: the pod as its admission would store it.
+    dry_run: Callable[[str, Document], bytes] | None = None
 
     def add_file(self, data: Contents, origin: str) -> None:
         text = as_utf8(data, origin)
@@ -94,6 +102,8 @@ class Inventory:
             kind = _kind_of(header, place, implied)
             if kind is None:
                 self.skipped_kinds[header.kind] += 1
+                if header.kind not in _NEVER_WORKLOADS and _CONTAINER_LIST.search(memoryview(raw)):
+                    self.skipped_workloads.append(f"{header.kind}/{header.metadata.name}")
                 return None
             meta = header.metadata
             if not (name := meta.name or meta.generate_name):

@@ -16,8 +16,8 @@ from kschedctl.api.kinds import KINDS, plural
 from kschedctl.api.meta import Object, Value
 from kschedctl.api.node import Node
 from kschedctl.api.pod import Pod
-from kschedctl.errors import InputError
-from kschedctl.sources.connection import PARALLEL_REQUESTS, Access, Connection, RefusedError
+from kschedctl.errors import InputError, RefusedError
+from kschedctl.sources.connection import PARALLEL_REQUESTS, Access, Connection
 from kschedctl.sources.inventory import Inventory
 
 T = TypeVar("T")
@@ -42,6 +42,7 @@ def read_cluster(access: Access, *, events_of: str | None, all_events: bool) -> 
     """Events are many, so only those of one namespace are read unless `all_events`."""
     connection = Connection(access)
     inventory = Inventory(connection.context, connection.namespace, read_at=datetime.now(UTC))
+    inventory.dry_run = connection.dry_run_pod
     inventory.server_version = _fetch(connection, _ServerVersion, "/version").git_version
     scopes: dict[type[Object], str] = {} if all_events else {Event: events_of or connection.namespace}
     with ThreadPoolExecutor(PARALLEL_REQUESTS) as pool:
@@ -53,7 +54,8 @@ def read_cluster(access: Access, *, events_of: str | None, all_events: bool) -> 
             except RefusedError as refusal:
                 if kind in (Node, Pod):
                     raise InputError(f"cannot list all {plural(kind)}: {refusal}") from None
-                inventory.refused_kinds[kind] = str(refusal)
+                if not kind.is_custom:
+                    inventory.refused_kinds[kind] = str(refusal)
     return inventory
 
 
