@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from kschedctl import __version__
-from kschedctl.cli import explain
+from kschedctl.cli import config, explain, snapshot
 from kschedctl.cli.options import flattened
 from kschedctl.errors import InputError
 from kschedctl.render.page import printable
@@ -28,6 +28,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 app.command("explain")(flattened(explain.explain))
+app.command("snapshot")(flattened(snapshot.snapshot))
+app.add_typer(config.app, name="config")
 
 
 def _print_version(asked: bool) -> None:

@@ -16,6 +16,7 @@ from kschedctl.cluster.cluster import Cluster
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.profile import Profile
 from kschedctl.framework.schedule_one import Attempt, schedule_one
+from kschedctl.sources.coverage import Coverage
 from kschedctl.workloads.admission import admit
 
 
@@ -45,6 +46,7 @@ class Simulation:
     caveats: list[Caveat] = field(default_factory=list)
     # Schedulers that are not ours, and the profiles that stand in for them.
     stand_ins: Mapping[str, Profile] = field(default_factory=dict)
+    coverage: Coverage = field(default_factory=Coverage)
 
     def profile_for(self, pod: Pod) -> Profile | None:
         return self.profiles.get(pod.scheduler_name) or self.stand_ins.get(pod.scheduler_name)

@@ -1,0 +1,5 @@
+"""`kschedctl config`."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,6 @@
+"""`kschedctl snapshot`."""
+
+
+def snapshot() -> None:
+    """Save the cluster."""
+    raise NotImplementedError

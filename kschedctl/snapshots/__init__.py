@@ -1,0 +1,1 @@
+"""Our own file format for a cluster."""
