@@ -2,12 +2,63 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from dataclasses import dataclass
 
-from kschedctl.config.schema import PluginEntry, PluginSet
+from kschedctl.api.pod import DEFAULT_SCHEDULER
+from kschedctl.api.versions import Behaviours
+from kschedctl.config.v1 import MULTI_POINT, POINTS, Configuration, PluginEntry, PluginSet, ProfileConfig
+from kschedctl.framework.profile import EXTENSION_POINTS
+from kschedctl.plugins.registry import KNOWN, default_plugins, points_of
 
 
-def merge_multi_point(defaults: Mapping[str, int], written: PluginSet) -> list[PluginEntry]:
+@dataclass(frozen=True)
+class Expanded:
+    """A profile, with its plugins by name."""
+
+    name: str
+    index: int
+    written: ProfileConfig
+    percentage: int
+    multi_point: list[PluginEntry]
+    # An unknown plugin is only at the points that list it: there is no telling which others it serves.
+    at: dict[str, list[str]]
+    weights: dict[str, int]
+
+    @property
+    def path(self) -> str:
+        return f"profiles[{self.index}]"
+
+    @property
+    def enabled(self) -> list[str]:
+        """The plugins that kube-scheduler starts, whether or not they then run anywhere."""
+        entries = [*self.multi_point, *(e for point in POINTS for e in self.written.at(point).enabled)]
+        return list(dict.fromkeys(entry.name for entry in entries))
+
+    @property
+    def unknown(self) -> list[str]:
+        return [name for name in self.enabled if name not in KNOWN]
+
+    def runs(self, plugin: str) -> bool:
+        return any(plugin in names for names in self.at.values())
+
+
+def expand(config: Configuration, behaviours: Behaviours) -> list[Expanded]:
+    profiles = config.profiles or (ProfileConfig(),)
+    expanded = []
+    for index, written in enumerate(profiles):
+        is_default = written.scheduler_name is None and len(profiles) == 1
+        name = DEFAULT_SCHEDULER if is_default else written.scheduler_name or ""
+        own = written.percentage_of_nodes_to_score
+        percentage = config.percentage_of_nodes_to_score if own is None else own
+        multi_point = _with_defaults(default_plugins(behaviours), written.at(MULTI_POINT))
+        at = {point: _in_order(point, multi_point, written.at(point)) for point in EXTENSION_POINTS}
+        weights = _weights(multi_point, written.at("score"))
+        expanded.append(Expanded(name, index, written, percentage, multi_point, at, weights))
+    return expanded
+
+
+def _with_defaults(defaults: Mapping[str, int], written: PluginSet) -> list[PluginEntry]:
     """A default that is enabled again keeps its place, and takes the new entry's weight."""
     kept = [name for name in defaults if not written.disables(name)]
     overrides = {entry.name: entry for entry in written.enabled if entry.name in kept}
@@ -15,17 +66,20 @@ def merge_multi_point(defaults: Mapping[str, int], written: PluginSet) -> list[P
     return [overrides.get(name, PluginEntry(name, defaults[name])) for name in kept] + added
 
 
-def expand(multi_point: list[PluginEntry], written: PluginSet, serves: Callable[[str], bool]) -> list[str]:
+def _in_order(point: str, multi_point: list[PluginEntry], written: PluginSet) -> list[str]:
     """Those listed at the point that multiPoint has too, then multiPoint's others, then the rest."""
     listed = [entry.name for entry in written.enabled]
-    inherited = [e.name for e in multi_point if serves(e.name) and not written.disables(e.name)]
+    offered = [entry.name for entry in multi_point if not written.disables(entry.name)]
     return [
-        *(name for name in listed if name in inherited),
-        *(name for name in inherited if name not in listed),
-        *(name for name in listed if name not in inherited),
+        *(name for name in listed if name in offered),
+        *(name for name in offered if name not in listed and point in points_of(name)),
+        *(name for name in listed if name not in offered),
     ]
 
 
-def score_weights(multi_point: list[PluginEntry], score: PluginSet) -> dict[str, int]:
+def _weights(multi_point: list[PluginEntry], score: PluginSet) -> dict[str, int]:
     """A weight that is left out becomes 1, and not the plugin's default."""
-    return {entry.name: entry.weight or 1 for entry in reversed([*score.enabled, *multi_point])}
+    weights: dict[str, int] = {}
+    for entry in (*score.enabled, *multi_point):
+        weights.setdefault(entry.name, entry.weight or 1)
+    return weights

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from kschedctl.api.versions import Behaviours
 from kschedctl.framework.interface import Plugin
+from kschedctl.framework.profile import EXTENSION_POINTS
 from kschedctl.plugins.default_binder import DefaultBinder
 from kschedctl.plugins.default_preemption import DefaultPreemption
 from kschedctl.plugins.dynamic_resources import DynamicResources
@@ -12,6 +15,7 @@ from kschedctl.plugins.inter_pod_affinity import InterPodAffinity
 from kschedctl.plugins.node_affinity import NodeAffinity
 from kschedctl.plugins.node_name import NodeName
 from kschedctl.plugins.node_ports import NodePorts
+from kschedctl.plugins.node_prefer_avoid_pods import NodePreferAvoidPods
 from kschedctl.plugins.node_resources.balanced_allocation import NodeResourcesBalancedAllocation
 from kschedctl.plugins.node_resources.fit import NodeResourcesFit
 from kschedctl.plugins.pod_topology_spread import PodTopologySpread
@@ -47,6 +51,16 @@ _WEIGHTS: dict[type[Plugin], int] = {
     DefaultBinder: 0,
 }
 IN_TREE = {plugin.__name__: plugin for plugin in _WEIGHTS}
+# Old configs name these, and kube-scheduler no longer has them.
+RETIRED: dict[str, type[Plugin]] = {NodePreferAvoidPods.__name__: NodePreferAvoidPods}
+KNOWN = IN_TREE | RETIRED
+
+
+@lru_cache
+def points_of(name: str) -> tuple[str, ...]:
+    """The extension points that a plugin serves; none for an unknown one."""
+    plugin = KNOWN.get(name, Plugin)
+    return tuple(point for point, interface in EXTENSION_POINTS.items() if issubclass(plugin, interface))
 
 
 def default_plugins(behaviours: Behaviours) -> dict[str, int]:

@@ -1,0 +1,107 @@
+"""The args of plugins: reading them, checking them, and writing them out with their defaults."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+import msgspec
+
+from kschedctl.api.affinity import PREFERRED, REQUIRED, NodeAffinityRules
+from kschedctl.api.meta import Document
+from kschedctl.api.syntax import label_key_faults
+from kschedctl.config.durations import nanoseconds, respelt
+from kschedctl.config.strict import Finding, decode, encode
+from kschedctl.config.v1 import API_VERSION, Configuration, ProfileConfig
+from kschedctl.framework.interface import Args
+from kschedctl.phrases import quoted
+from kschedctl.plugins.dynamic_resources import DynamicResourcesArgs
+from kschedctl.plugins.node_affinity import NodeAffinityArgs
+from kschedctl.plugins.node_resources.balanced_allocation import NodeResourcesBalancedAllocationArgs
+from kschedctl.plugins.node_resources.fit import NodeResourcesFitArgs
+from kschedctl.plugins.node_resources.usage import DEFAULT_RESOURCES, ResourceSpec
+from kschedctl.plugins.pod_topology_spread.constraints import PodTopologySpreadArgs
+from kschedctl.plugins.registry import KNOWN
+
+FIT = "NodeResourcesFit"
+
+
+def takes_args(plugin: str) -> bool:
+    """kube-scheduler does not read the args of the other plugins."""
+    return plugin in KNOWN and KNOWN[plugin].args_type is not Args
+
+
+def args_in_force(plugin: str, profile: ProfileConfig, config: Configuration) -> Args:
+    written = profile.args_of(plugin) if takes_args(plugin) else {}
+    if plugin == FIT and config.ignored_resources:
+        written = {**written, "ignoredResources": config.ignored_resources}
+    wanted = KNOWN[plugin].args_type
+    return decode(wanted, written, "", []) if written else wanted()
+
+
+def args_faults(plugin: str, written: Document, path: str, *, check_values: bool = True) -> list[Finding]:
+    faults: list[Finding] = []
+    args = decode(KNOWN[plugin].args_type, written, path, faults)
+    is_whole = not faults
+    for field, given, expected in (
+        ("kind", args.kind, f"{plugin}Args"),
+        ("apiVersion", args.api_version, API_VERSION),
+    ):
+        if given not in ("", expected):
+            faults.append(Finding(f"{path}.{field}", f"expected {expected}, got {quoted(given)}"))
+    # With a field missing, the values would be blamed for the same mistake again.
+    if is_whole and check_values:
+        for fault in (*args.faults(), *_further_faults(args)):
+            field, _, problem = fault.partition(": ")
+            faults.append(Finding(f"{path}.{field}", problem))
+    return faults
+
+
+def _further_faults(args: Args) -> Iterator[str]:
+    match args:
+        case DynamicResourcesArgs() if (length := nanoseconds(args.filter_timeout)) is None or length < 0:
+            yield f"filterTimeout: {quoted(args.filter_timeout)} is not a time of 0 or more, such as 10s"
+        case NodeAffinityArgs():
+            yield from _affinity_faults(args.added_affinity)
+
+
+def _affinity_faults(rules: NodeAffinityRules) -> Iterator[str]:
+    required = rules.required.node_selector_terms if rules.required else ()
+    terms = {f"{REQUIRED}.nodeSelectorTerms[{i}]": term for i, term in enumerate(required)}
+    terms |= {f"{PREFERRED}[{i}].preference": t.preference for i, t in enumerate(rules.preferred) if t.weight}
+    for path, term in terms.items():
+        for i, rule in enumerate(term.match_expressions):
+            if label_key_faults(rule.key):
+                yield f"addedAffinity.{path}.matchExpressions[{i}].key: {quoted(rule.key)} is not a label key"
+        for i, rule in enumerate(term.match_fields):
+            if rule.operator not in ("In", "NotIn") or len(rule.values) != 1:
+                yield f"addedAffinity.{path}.matchFields[{i}]: must be In or NotIn, with one value"
+
+
+def spelt_out(args: Args) -> Document:
+    """With every default filled in, and with lists whose order means nothing sorted."""
+    fields = (f for f in msgspec.structs.fields(args) if f.name not in Args.__struct_fields__)
+    document = {field.encode_name: encode(getattr(args, field.name)) for field in fields}
+    match args:
+        case NodeResourcesFitArgs():
+            document["ignoredResources"] = sorted(set(args.ignored_resources))
+            document["ignoredResourceGroups"] = sorted(set(args.ignored_resource_groups))
+            strategy = args.scoring_strategy
+            spelt = {"type": strategy.type, "resources": _resources(strategy.resources)}
+            if strategy.type == "RequestedToCapacityRatio" and strategy.requested_to_capacity_ratio:
+                shape = strategy.requested_to_capacity_ratio.shape
+                spelt["requestedToCapacityRatio"] = {
+                    "shape": [{"utilization": point.utilization, "score": point.score} for point in shape]
+                }
+            document["scoringStrategy"] = spelt
+        case NodeResourcesBalancedAllocationArgs():
+            document["resources"] = _resources(args.resources)
+        case PodTopologySpreadArgs():
+            document["defaultingType"] = args.defaulting_type or "System"
+        case DynamicResourcesArgs():
+            document["filterTimeout"] = respelt(args.filter_timeout)
+    return {key: value for key, value in document.items() if value not in (None, [], {})}
+
+
+def _resources(written: Iterable[ResourceSpec]) -> list[Document]:
+    ordered = sorted(written or DEFAULT_RESOURCES, key=lambda resource: resource.name)
+    return [{"name": resource.name, "weight": resource.weight or 1} for resource in ordered]
