@@ -62,7 +62,8 @@ class Kubectl:
             yield from self._for_node(change.target, change.edits)
         elif not isinstance(change.target, Pod):
             edits = [edit for edit in change.edits if edit.path[0] != "status"]  # a controller sees to that
-            is_immutable = isinstance(change.target, PersistentVolumeClaim) and edits[0].path[0] == "spec"
+            is_claim = isinstance(change.target, PersistentVolumeClaim)
+            is_immutable = is_claim and any(edit.path[0] == "spec" for edit in edits)
             operations = apply_edits(change.target.document(), edits)
             yield (
                 self._recreate(change.target, operations)
@@ -82,7 +83,8 @@ class Kubectl:
             if edit.path == ("spec", "unschedulable"):
                 yield self._run("uncordon", node)
             elif edit.path[:2] == ("metadata", "labels"):
-                yield self._run("label", node, f"{edit.path[2]}={edit.value}")
+                label = f"{edit.path[2]}={edit.value}"
+                yield self._run("label", node, *["--"] * label.startswith("-"), label)
 
     def _for_stored_pod(self, pod: Pod, patch: Patch) -> Iterator[str]:
         if (owner := top_owner(self.cluster, pod)) is not None:
@@ -90,7 +92,9 @@ class Kubectl:
             return
         document = pod.document()
         operations = apply_edits(document, patch.edits)
-        if all(edit.path == ("spec", "tolerations") for edit in patch.edits):
+        if pod.spec.node_name:  # with which the new pod would bypass the scheduler
+            operations += apply_edits(document, [Edit("remove", ("spec", "nodeName"))])
+        elif all(edit.path == ("spec", "tolerations") for edit in patch.edits):
             yield self._patch(pod, operations)
             return
         spec = without_merged_keys(document["spec"])
@@ -101,14 +105,14 @@ class Kubectl:
 
     def _for_workload(self, pod: Pod, owner: Owner, edits: Sequence[Edit]) -> Iterator[str]:
         if owner.kind not in _PATCHABLE:
-            yield f"# Make the change in the pod template of {owner}."
+            yield f"# Make the change in the pod template of {_inert(owner)}."
             return
         prefix = template_path(owner.kind)
         document = owner.obj.document() if owner.obj else _nested(prefix, guessed_template(pod))
         try:
             operations = apply_edits(document, rebased(edits, pod, value_at(document, prefix), prefix))
         except LookupError:
-            yield f"# The template of {owner} lacks what must change: a webhook may have added it."
+            yield f"# The template of {_inert(owner)} lacks the field: a webhook or controller adds it."
             return
         yield self._line(
             "patch", f"{owner.kind.lower()}/{owner.name}", pod.namespace, *_patch_flags(operations)
@@ -133,6 +137,11 @@ class Kubectl:
         return shlex.join(
             ["kubectl", *self.flags, verb, target, *(["-n", namespace] if namespace else []), *arguments]
         )
+
+
+def _inert(owner: Owner) -> str:
+    """The API server does not check an owner's name, and an interactive zsh runs comments."""
+    return shlex.quote(str(owner).encode("unicode_escape").decode())
 
 
 def _patch_flags(operations: list[Document]) -> list[str]:
