@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from kschedctl.api.pod import Pod
 from kschedctl.framework.binding import run_binding_cycle
+from kschedctl.framework.remedy import is_movable
 from kschedctl.simulation.assembly import default_profile
 from kschedctl.simulation.simulation import Simulation
 from kschedctl.workloads.owners import top_owner
@@ -19,9 +20,17 @@ class Move(NamedTuple):
     owner: str | None
     # Where its replacement fits without preempting, if anywhere.
     destination: str | None
+    # It is going anyway, and any replacement has been made.
+    is_terminating: bool = False
+
+    @property
+    def is_stranded(self) -> bool:
+        return self.destination is None and not self.is_terminating
 
     @property
     def fate(self) -> str:
+        if self.is_terminating:
+            return "is terminating already"
         if self.owner is None:
             return "has no controller, so it is gone for good"
         return f"fits on {self.destination}" if self.destination else "fits nowhere else"
@@ -31,10 +40,12 @@ def fates(moves: Sequence[Move]) -> list[str]:
     """Pods that share a fate share a clause."""
     if len(moves) <= 2:
         return [f"{move.pod} {move.fate}" for move in moves]
+    stranded = [move for move in moves if move.is_stranded]
     tallies = {
-        "have no controller and are gone for good": sum(move.owner is None for move in moves),
-        "fit nowhere else": sum(move.owner is not None and move.destination is None for move in moves),
-        "fit elsewhere": sum(move.destination is not None for move in moves),
+        "would be gone for good, having no controller": sum(move.owner is None for move in stranded),
+        "would fit nowhere else": sum(move.owner is not None for move in stranded),
+        "would fit elsewhere": sum(move.destination is not None for move in moves),
+        "would go anyway, being terminated": sum(move.is_terminating for move in moves),
     }
     return [f"{count} of the {len(moves)} pods {fate}" for fate, count in tallies.items() if count]
 
@@ -46,11 +57,11 @@ def resettle(simulation: Simulation, newcomer: Pod, node: str, displaced: Iterab
         cluster.put(newcomer.with_spec(node_name=node))
         for pod in sorted(displaced, key=lambda pod: (-pod.priority, pod.key)):
             owner, destination = top_owner(cluster, pod), None
-            if owner is not None:
+            if owner is not None and is_movable(pod) and not pod.terminating:
                 profile = simulation.profile_for(pod) or default_profile(simulation)
                 attempt = simulation.attempt(pod.unbound(), profile, preempt=False)
                 if attempt.node is not None:
                     run_binding_cycle(attempt.cycle, attempt.node)
                     destination = cluster.nodes[attempt.node].name
-            moves.append(Move(pod.key, pod.priority, owner and str(owner), destination))
+            moves.append(Move(pod.key, pod.priority, owner and str(owner), destination, pod.terminating))
     return moves

@@ -125,10 +125,14 @@ def _why_not(pod: Pod, potential: Mask, has_victims: Mask, remaining: Verdicts) 
         return "Preemption cannot help: evicting pods would not change why any node is ruled out."
     reasons = []
     if count := int((potential & ~has_victims).sum()):
-        reasons.append(f"on {counted(count, 'eligible node')}, no pod has a priority below {pod.priority}")
+        reasons.append(
+            f"on {counted(count, 'node')}, no pod has a lower priority than this one ({pod.priority})"
+        )
     if count := int(has_victims.sum()):
         left = listed(reason for reason, _ in remaining.histogram().most_common())
         reasons.append(
             f"evicting every lower-priority pod is not enough on {counted(count, 'node')} ({left})"
         )
+    if not potential.all():
+        reasons.append("evictions would not change what rules out the rest")
     return f"Preemption cannot help: {'; '.join(reasons)}."

@@ -55,7 +55,7 @@ def select_victims(cycle: Cycle, nodes: Mask) -> Iterator[Candidate]:
     queues: list[list[Pod]] = [[] for _ in range(len(view))]
     for row, position in zip(removed.pods.tolist(), removed.positions.tolist(), strict=True):
         queues[position].append(cluster.pods.rows[row])
-    budgets = _Budgets(cluster)
+    budgets = Budgets(cluster)
     violations: dict[Pod, tuple[str, ...]] = {}
     for queue in queues:
         queue.sort(key=importance)
@@ -79,7 +79,7 @@ def select_victims(cycle: Cycle, nodes: Mask) -> Iterator[Candidate]:
         yield Candidate(node, tuple(victims))
 
 
-class _Budgets:
+class Budgets:
     def __init__(self, cluster: Cluster) -> None:
         @cache
         def covering(namespace: str, labels: Labels) -> list[PodDisruptionBudget]:

@@ -9,8 +9,9 @@ from msgspec.structs import replace
 
 from kschedctl.api.affinity import PREFERRED, REQUIRED, PodAffinityTerm, WeightedPodAffinityTerm
 from kschedctl.api.changes import Edit, Path, as_written, value_at
+from kschedctl.api.controllers import DaemonSet, Job, ReplicaSet, StatefulSet
 from kschedctl.api.node import HOSTNAME, similar_key
-from kschedctl.api.pod import REVISION_LABELS, Pod
+from kschedctl.api.pod import Pod
 from kschedctl.cluster.measures import Selected, identity, pods_counted
 from kschedctl.cluster.table import Ints, Mask
 from kschedctl.cluster.topology import Topology, label_keys
@@ -19,6 +20,8 @@ from kschedctl.framework.remedy import Cost, Remedy, moving
 from kschedctl.framework.status import unresolvable, unschedulable
 from kschedctl.phrases import listed, near_miss
 from kschedctl.plugins.inter_pod_affinity.terms import Objects, SelectedByAll, rules_of
+from kschedctl.plugins.revisions import revision_label_against
+from kschedctl.plugins.wording import IF_A_TYPO, they_have
 
 
 def _place(key: str) -> str:
@@ -57,8 +60,10 @@ class OwnTerm(Failure):
         summary = f"make the {rule} to {self.term.label_selector or 'no pod'} preferred instead of required"
         yield Remedy(summary, Cost.SOFTENED_RULE, changes, risk)
 
-    def setting(self, path: Path, value: object, summary: str) -> Remedy:
-        return Remedy(summary, Cost.CORRECTION, self.editing(Edit("set", (*self.field(), *path), value)))
+    def setting(
+        self, path: Path, value: object, summary: str, risk: str = IF_A_TYPO, cost: Cost = Cost.CORRECTION
+    ) -> Remedy:
+        return Remedy(summary, cost, self.editing(Edit("set", (*self.field(), *path), value)), risk)
 
 
 @dataclass(eq=False)
@@ -75,7 +80,7 @@ class NoPartner(OwnTerm):
 
     def found(self, nodes: Ints) -> str:
         has_key = Topology(self.cycle.cluster, self.term.topology_key).has_key[nodes]
-        return "" if has_key.any() else f"has no label {self.term.topology_key}"
+        return "" if has_key.any() else f"{they_have(nodes)} no label {self.term.topology_key}"
 
     def notes(self, nodes: Ints) -> Iterator[str]:
         cluster, own = self.cycle.cluster, self.partners.terms[self.index]
@@ -94,7 +99,7 @@ class NoPartner(OwnTerm):
                 if outside
                 else ""
             )
-            yield f"No pod with {own.selector} has a node{scope}.{hint}"
+            yield f"No pod with {own.selector}{scope} is on any node.{hint}"
 
     def remedies(self, node: int) -> Iterator[Remedy]:
         cluster, term, own = self.cycle.cluster, self.term, self.partners.terms[self.index]
@@ -104,8 +109,12 @@ class NoPartner(OwnTerm):
         elif not pods_counted(cluster, own):
             near = _domains(self, term.topology_key, node)
             for name in sorted({pod.namespace for pod in self._in_other_namespaces(near)})[:1]:
+                # A term that names no namespace looks into the pod's own, and must go on doing so.
+                is_implied = not term.namespaces and term.namespace_selector is None
+                names = [*([self.cycle.pod.namespace] if is_implied else term.namespaces), name]
+                risk = "those pods may be another team's, with the same labels by chance"
                 yield self.setting(
-                    ("namespaces",), [*term.namespaces, name], f"let the affinity look into namespace {name}"
+                    ("namespaces",), names, f"let the affinity look into namespace {name}", risk
                 )
             yield from self._respelt(own)
         yield from self.softened("the pod may land far from the pods that it needs")
@@ -147,7 +156,7 @@ class TooNear(OwnTerm):
     def notes(self, nodes: Ints) -> Iterator[str]:
         if label := self._revision_label(nodes):
             yield (
-                f"Pods of an earlier revision ({label}) hold the places, "
+                f"Pods of another revision ({label}) hold the places, "
                 "so a rollout that starts a new pod before it stops an old one cannot go on. "
                 "A maxUnavailable of 1 or more avoids this."
             )
@@ -155,15 +164,9 @@ class TooNear(OwnTerm):
     def remedies(self, node: int) -> Iterator[Remedy]:
         if (label := self._revision_label(node)) and self.cycle.behaviours.pod_affinity_label_keys:
             keys = [*self.term.match_label_keys, label]
-            remedy = self.setting(
-                ("matchLabelKeys",), keys, f"add {label} to the anti-affinity's matchLabelKeys"
-            )
-            yield Remedy(
-                remedy.summary,
-                Cost.SMALL_EDIT,
-                remedy.changes,
-                "old and new pods may be together during a rollout",
-            )
+            summary = f"add {label} to the anti-affinity's matchLabelKeys"
+            risk = "old and new pods may be together during a rollout"
+            yield self.setting(("matchLabelKeys",), keys, summary, risk, Cost.SMALL_EDIT)
         yield from moving(self._near(node))
         yield from self.softened("the pods may end up together")
 
@@ -171,10 +174,7 @@ class TooNear(OwnTerm):
         return self.blamed(self.rivals, _domains(self, self.term.topology_key, nodes))
 
     def _revision_label(self, nodes: Ints | int) -> str | None:
-        own = self.cycle.pod.labels
-        label = next((label for label in REVISION_LABELS if label in own), "")
-        older = label and any(pod.labels.get(label, own[label]) != own[label] for pod in self._near(nodes))
-        return label if older else None
+        return revision_label_against(self.cycle.pod, self._near(nodes))
 
 
 @dataclass(eq=False)
@@ -203,7 +203,9 @@ class Unwelcome(Failure):
         # A label that the objectors carry too is the workload's own, and its controller selects by it.
         for key, value in pod.labels.items():
             others = {name: kept for name, kept in pod.labels.items() if name != key}
-            is_own = any(other.labels.get(key) == value for other in objectors)
+            is_own = key in self._selected_keys() or any(
+                other.labels.get(key) == value for other in objectors
+            )
             if not (is_own and pod.controller) and not any(
                 t.selects_labels(others) for t in self._terms(objectors)
             ):
@@ -213,6 +215,17 @@ class Unwelcome(Failure):
 
     def _near(self, nodes: Ints | int) -> list[Pod]:
         return self.blamed(self.objectors, _domains(self, self.objectors.key, nodes))
+
+    def _selected_keys(self) -> set[str]:
+        """The API server refuses a template without a label that its workload selects by."""
+        pod, cluster = self.cycle.pod, self.cycle.cluster
+        owners = (
+            cluster.get(kind, pod.controller.name, pod.namespace)
+            for kind in (ReplicaSet, StatefulSet, DaemonSet, Job)
+            if pod.controller and pod.controller.kind == kind.__name__
+        )
+        selectors = (owner.spec.selector for owner in owners if owner and owner.spec.selector)
+        return {requirement.key for selector in selectors for requirement in selector.requirements}
 
     def _terms(self, pods: list[Pod]) -> list[PodAffinityTerm]:
         objections = map(self.objectors.newcomer.objections, dict.fromkeys(map(rules_of, pods)))

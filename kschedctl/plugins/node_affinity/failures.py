@@ -28,9 +28,11 @@ from kschedctl.framework.failure import Failure, Floats
 from kschedctl.framework.remedy import MAX_CHANGES, Cost, Remedy, together
 from kschedctl.framework.status import unresolvable
 from kschedctl.phrases import counted, listed, near_miss
+from kschedctl.plugins.wording import IF_A_TYPO, they_have
 
 _RULES: Path = ("spec", "affinity", "nodeAffinity")
 _TERMS: Path = (*_RULES, REQUIRED, "nodeSelectorTerms")
+_OS_LABELS = ("kubernetes.io/os", "beta.kubernetes.io/os")
 
 
 def own_failures(cycle: Cycle, view: View) -> Iterator[Failure]:
@@ -101,12 +103,9 @@ class UnmetLabel(Unmet):
         key = self.requirement.key
         values = label_column(self.cycle.cluster, key).distinct(nodes)
         if not (present := sorted(value or '""' for value in values if value is not None)):
-            return (
-                f"has {self.correction}"
-                if self.correction and not self.gaps()[nodes].any()
-                else "has no such label"
-            )
-        return f"has {listed(present + ['none'] * (None in values), last='or')}"
+            is_near = self.correction and not self.gaps()[nodes].any()
+            return f"{they_have(nodes)} {self.correction if is_near else 'no such label'}"
+        return f"{they_have(nodes)} {listed(present + ['no such label'] * (None in values), last='or')}"
 
     def gaps(self) -> Floats:
         if self.correction is None:
@@ -121,7 +120,7 @@ class UnmetLabel(Unmet):
             count = counted(int(meeting(cluster, (self.correction,)).sum()), "node has", "nodes have")
             yield f"No node has {requirement}, but {count} {self.correction}: is it a typo?"
         elif not meeting(cluster, (requirement,)).any():
-            yield f"No node in the cluster has {requirement}."
+            yield f"No node in the cluster matches {requirement}."
 
     @cached_property
     def correction(self) -> Requirement | None:
@@ -140,7 +139,9 @@ class UnmetLabel(Unmet):
         value = target.labels.get(wanted.key)
         if self.correction is not None and not self.gaps()[node]:
             changes = self.editing(*self.rewritten(self.correction))
-            yield Remedy(f"correct {wanted} to {self.correction}", Cost.CORRECTION, changes)
+            yield Remedy(f"correct {wanted} to {self.correction}", Cost.CORRECTION, changes, IF_A_TYPO)
+            return
+        if wanted.key in _OS_LABELS and value is not None:  # the pod would be scheduled, and never start
             return
         if value is not None and (widened := self.widened(value)) is not None:
             risk = f"the pod may depend on {wanted}"

@@ -50,12 +50,12 @@ def lowered(pod: Pod, resource: str, need: int, free: int) -> Iterator[Remedy]:
         lowerings = listed(
             f"of {names} to {_written(resource, amount)}" for amount, names in by_amount.items()
         )
-        cut = 1 - free / need
+        cut, risk = 1 - free / need, _RISKS.get(resource, "the program must work with less")
         yield Remedy(
             f"lower the {resource_title(resource)} request {lowerings}",
-            Cost.SMALL_EDIT if cut <= 0.5 else Cost.LARGE_EDIT,
+            Cost.SMALL_EDIT if cut <= 0.5 else Cost.LARGE_EDIT if cut <= 0.9 else Cost.SOFTENED_RULE,
             (Patch(pod, tuple(edits)),),
-            _RISKS.get(resource, "the program must work with less"),
+            risk if cut <= 0.5 else f"that is {int(cut * 100)}% less than the pod asks for, and {risk}",
             cut,
         )
     elif is_scalar(resource):

@@ -89,7 +89,7 @@ class TooSmall(Shortage):
 
 class NotOffered(Shortage):
     def problem(self) -> str:
-        return f"has no allocatable {resource_title(self.resource)}"
+        return f"no {resource_title(self.resource)} is allocatable"
 
     def found(self, nodes: Ints) -> str:
         if not self.resource.startswith("hugepages-"):
@@ -150,7 +150,7 @@ class Crowded(Shortage):
             pieces = f" ({' + '.join(map(self.amount, -np.sort(-free)))})" if len(nodes) <= 4 else ""
             yield (
                 f"Free {resource_title(self.resource)} is fragmented: {counted(len(nodes), 'node')} have "
-                f"{self.amount(total)} between them{pieces}, but a pod takes all of it from one."
+                f"{self.amount(total)} between them{pieces}, but none has {self.amount(demand.need)}."
             )
         users = sorted(self.blamed(demand.measure, best), key=lambda pod: (-demand.taken_by(pod), pod.key))
         shares = listed((f"{pod_name(pod)} {self.amount(demand.taken_by(pod))}" for pod in users), 2)

@@ -9,7 +9,6 @@ import numpy as np
 
 from kschedctl.api.changes import Edit, Path
 from kschedctl.api.node import similar_key, untolerated
-from kschedctl.api.pod import REVISION_LABELS
 from kschedctl.cluster.table import Ints
 from kschedctl.cluster.topology import label_keys, tolerated_by
 from kschedctl.framework.failure import Failure, Floats, Obstacle
@@ -18,6 +17,8 @@ from kschedctl.framework.status import unresolvable, unschedulable
 from kschedctl.phrases import counted, listed
 from kschedctl.plugins.pod_topology_spread.constraints import SOFT
 from kschedctl.plugins.pod_topology_spread.skew import Tally
+from kschedctl.plugins.revisions import revision_label_against
+from kschedctl.plugins.wording import IF_A_TYPO
 
 _REASON = "node(s) didn't match pod topology spread constraints"
 
@@ -39,7 +40,7 @@ class SpreadFailure(Failure):
             "" if self.field() else "Check PodTopologySpread's defaultConstraints in the scheduler's config."
         )
 
-    def setting(self, name: str, value: object, summary: str, cost: Cost, risk: str = "") -> Iterator[Remedy]:
+    def setting(self, name: str, value: object, summary: str, cost: Cost, risk: str) -> Iterator[Remedy]:
         if self.field():
             edit = Edit("remove" if value is None else "set", (*self.field(), name), value)
             yield Remedy(summary, cost, self.editing(edit), risk)
@@ -65,7 +66,7 @@ class MissingKey(SpreadFailure):
     status = unresolvable(f"{_REASON} (missing required label)")
 
     def problem(self) -> str:
-        return f"has no label {self.key} to spread over"
+        return f"the label {self.key}, which the pod spreads over, is missing"
 
     def notes(self, nodes: Ints) -> Iterator[str]:
         if not self.tally.constraint.topology.has_key.any():
@@ -75,7 +76,7 @@ class MissingKey(SpreadFailure):
     def remedies(self, node: int) -> Iterator[Remedy]:
         if meant := self._meant():
             yield from self.setting(
-                "topologyKey", meant, f"correct the topologyKey to {meant}", Cost.CORRECTION
+                "topologyKey", meant, f"correct the topologyKey to {meant}", Cost.CORRECTION, IF_A_TYPO
             )
         yield from self.softened()
 
@@ -105,7 +106,7 @@ class Skewed(SpreadFailure):
         tally, constraint = self.tally, self.tally.constraint
         counts = listed((f"{self._name(domain)} has {tally.counts[domain]}" for domain in tally.domains), 5)
         if counts:
-            yield f"Pods with {constraint.selected.selector}, by {self.key}: {counts}."
+            yield f"Pods with {constraint.selected.selector}, by {self.key}: {counts}.{self._allowance()}"
         if tally.too_few_domains and constraint.rule.min_domains:
             yield (
                 f"minDomains is {constraint.rule.min_domains} but the pod's nodes span only "
@@ -125,11 +126,13 @@ class Skewed(SpreadFailure):
         tally, rule, skew = self.tally, self.tally.constraint.rule, int(self.skews[node])
         if self._barred_domains():
             summary = f"set nodeTaintsPolicy: Honor on the spread over {self.key}"
-            yield from self.setting("nodeTaintsPolicy", "Honor", summary, Cost.CORRECTION)
+            risk = "replicas gather in the other domains, and stay there when the taint goes"
+            yield from self.setting("nodeTaintsPolicy", "Honor", summary, Cost.CORRECTION, risk)
         if label := self._revision_label():
             summary = f"add {label} to the spread's matchLabelKeys"
+            risk = "each revision is spread on its own, so a rollout may be uneven while it lasts"
             yield from self.setting(
-                "matchLabelKeys", [*rule.match_label_keys, label], summary, Cost.CORRECTION
+                "matchLabelKeys", [*rule.match_label_keys, label], summary, Cost.CORRECTION, risk
             )
         if tally.too_few_domains and len(tally.domains):
             summary, risk = f"lower minDomains to {len(tally.domains)}", "replicas share fewer domains"
@@ -143,21 +146,25 @@ class Skewed(SpreadFailure):
             yield from moving(list(filter(is_movable, rivals))[: skew - rule.max_skew])
         yield from self.softened()
 
+    def _allowance(self) -> str:
+        """Two constraints may each leave nodes, and none in common."""
+        rules = self.cycle.pod.spec.topology_spread_constraints
+        allowed = [self.node(row).name for row in np.flatnonzero(self.tally.eligible & ~self.where).tolist()]
+        if sum(rule.when_unsatisfiable != SOFT for rule in rules) < 2 or not allowed:
+            return ""
+        return f" So this constraint allows only {listed(allowed)}, and a node must meet all of them."
+
     def _name(self, domain: int) -> str:
         return self.tally.constraint.topology.names[domain] or '""'
 
     def _barred_domains(self) -> list[int]:
-        """The emptiest domains, if taints keep the pod out of them."""
+        """The emptiest domains, if taints keep the pod out of all of them and they set the minimum."""
         tally = self.tally
         tolerated = tolerated_by(self.cycle.cluster, self.cycle.pod.spec.tolerations)
         is_open = tally.constraint.topology.per_domain(tally.eligible & tolerated)
-        emptiest = (d for d in tally.domains.tolist() if tally.counts[d] == tally.counts[tally.domains[0]])
-        return [domain for domain in emptiest if not is_open[domain]]
+        emptiest = [d for d in tally.domains.tolist() if tally.counts[d] == tally.counts[tally.domains[0]]]
+        return [] if tally.too_few_domains or is_open[emptiest].any() else emptiest
 
     def _revision_label(self) -> str | None:
-        own = self.cycle.pod.labels
-        for label in REVISION_LABELS:
-            if label in own:
-                rivals = self.blamed(self.tally.constraint.counted, self.tally.eligible)
-                return label if any(pod.labels.get(label) != own[label] for pod in rivals) else None
-        return None
+        rivals = self.blamed(self.tally.constraint.counted, self.tally.eligible)
+        return revision_label_against(self.cycle.pod, rivals)

@@ -51,7 +51,8 @@ class Untolerated(Failure):
 
     def gaps(self) -> Floats:
         tolerable = 1.0 if meaning_of(self.taint) else 0.8
-        return np.full(len(self.view), 0.1 if self._near_miss() else tolerable)
+        is_near = self._near_miss() and not self._tolerates_another_value()
+        return np.full(len(self.view), 0.1 if is_near else tolerable)
 
     def remedies(self, node: int) -> Iterator[Remedy]:
         taint = self.taint
@@ -60,8 +61,9 @@ class Untolerated(Failure):
                 taint.key, "Equal" if taint.value else "Exists", taint.value, taint.effect
             )
             changes = self.editing(Edit("append", self.field(), as_written(toleration)))
-            if self._near_miss():
-                yield Remedy(f"tolerate {taint}", Cost.CORRECTION, changes)
+            if self._near_miss() and not self._tolerates_another_value():
+                risk = "do it only if the pod's toleration was meant for this taint"
+                yield Remedy(f"tolerate {taint}", Cost.CORRECTION, changes, risk)
             elif self._wastes_devices(node):
                 risk = f"it takes room that pods with {taint.key} need"
                 yield Remedy(f"tolerate {taint}", Cost.SOFTENED_RULE, changes, risk)
@@ -79,19 +81,36 @@ class Untolerated(Failure):
         requests = pod_requests(sizing(self.cycle.pod), Accounting())
         return self.taint.key in self.node(node).allocatable and not requests.get(self.taint.key)
 
+    @property
+    def _written(self) -> list[Toleration]:
+        """Every pod gets tolerations with a time limit, so those say nothing of its author's intent."""
+        return [t for t in self.cycle.pod.spec.tolerations if t.key and t.toleration_seconds is None]
+
+    @property
+    def _cluster_taints(self) -> set[Taint]:
+        return {taint for taints in taint_column(self.cycle.cluster).values for taint in taints}
+
+    def _tolerates_another_value(self) -> bool:
+        """A toleration of dedicated=ml is no failed attempt at dedicated=db."""
+        own = [t for t in self._written if t.key == self.taint.key]
+        if not own or any(t.operator == "Exists" or t.value in ("", self.taint.value) for t in own):
+            return False
+        in_use = {taint.value for taint in self._cluster_taints if taint.key == self.taint.key}
+        return near_miss(self.taint.value, {t.value for t in own} - in_use) is None
+
     def _near_miss(self) -> str:
         taint = self.taint
-        # Every pod gets tolerations with a time limit, so those say nothing of its author's intent.
-        written = [t for t in self.cycle.pod.spec.tolerations if t.key and t.toleration_seconds is None]
-        for toleration in written:
-            if toleration.key == taint.key:
-                if toleration.effect not in ("", taint.effect):
-                    return f"the pod tolerates it only with effect {toleration.effect}"
-                return f"the pod tolerates it only with the value {quoted(toleration.value)}"
-        keys = {toleration.key for toleration in written}
+        if own := [t for t in self._written if t.key == taint.key]:
+            if effects := sorted({t.effect for t in own if t.operator == "Exists" or t.value == taint.value}):
+                return f"the pod tolerates it only with effect {listed(effects, last='or')}"
+            values = listed(sorted({quoted(t.value) for t in own}), last="or")
+            return f"the pod tolerates the key only with the value {values}"
+        keys = {toleration.key for toleration in self._written}
         if taint.key == f"{ROLE_PREFIX}control-plane" and f"{ROLE_PREFIX}master" in keys:
             return f"the pod tolerates only the old key {ROLE_PREFIX}master"
-        similar = None if meaning_of(taint) else near_miss(taint.key, keys)
+        # A key that some node does have is not misspelt.
+        unused = keys and keys - {other.key for other in self._cluster_taints}
+        similar = None if meaning_of(taint) else near_miss(taint.key, unused)
         return f"the pod's toleration spells the key {quoted(similar)}" if similar else ""
 
 

@@ -19,6 +19,7 @@ from kschedctl.framework.status import Status, unresolvable
 from kschedctl.phrases import listed, quoted
 from kschedctl.plugins.volumes.claims import ClaimFailure
 from kschedctl.plugins.volumes.supply import NOT_REPORTED, mismatch, reach_of, volumes_by_class
+from kschedctl.plugins.wording import they_have
 
 BIND_CONFLICT = unresolvable("node(s) didn't find available persistent volumes to bind")
 NO_SPACE = unresolvable("node(s) did not have enough free storage")
@@ -43,7 +44,7 @@ class ClaimUnserved(ClaimFailure):
         if (key := next(keys, None)) is None:
             return ""
         values = label_column(self.cycle.cluster, key).distinct(nodes)
-        return f"has {listed(sorted(value or 'no such label' for value in values), 2, 'or')}"
+        return f"{they_have(nodes)} {listed(sorted(value or 'no such label' for value in values), 2, 'or')}"
 
     def shrunk(self, size: int) -> Iterator[Remedy]:
         """A claim's request cannot be lowered in place, but an unbound claim holds no data to lose."""

@@ -20,6 +20,7 @@ from kschedctl.framework.failure import Failure, Obstacle
 from kschedctl.framework.remedy import Cost, Remedy
 from kschedctl.framework.status import Status, unresolvable
 from kschedctl.phrases import counted, did_you_mean, listed, near_miss, quoted, sentence
+from kschedctl.plugins.wording import IF_A_TYPO
 
 
 class Mounts(NamedTuple):
@@ -110,7 +111,7 @@ class ClaimFailure(Failure):
             changes = (Patch(claim, (Edit("set", ("spec", "storageClassName"), name),)),)
             summary = f"recreate the unbound claim {self.key} with StorageClass {name}"
             yield (
-                Remedy(summary, Cost.CORRECTION, changes)
+                Remedy(summary, Cost.CORRECTION, changes, IF_A_TYPO)
                 if meant
                 else Remedy(summary, Cost.DROPPED_RULE, changes, "it gets another kind of storage")
             )
@@ -206,7 +207,7 @@ class Unbound(ClaimFault):
             yield (
                 f"The claim names no StorageClass{default}, so nothing provisions it. "
                 "Only a PersistentVolume without a class can bind it, "
-                f"and {counted(free, 'is', 'are')} available."
+                f"and {counted(free, 'is', 'are') if free else 'none is'} available."
             )
         elif (found := class_of(cluster, claim)) is None:
             hint = did_you_mean(claim.class_name, classes) or f"; the cluster has {listed(classes) or 'none'}"

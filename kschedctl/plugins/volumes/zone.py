@@ -29,6 +29,7 @@ from kschedctl.plugins.volumes.claims import (
     uses_of,
     volume_of,
 )
+from kschedctl.plugins.wording import they_have
 
 # Each label of a volume, and the node label that stands in if the node lacks that one.
 _KEYS = {BETA_ZONE: ZONE, BETA_REGION: REGION, ZONE: ZONE, REGION: REGION}
@@ -47,8 +48,8 @@ class OtherZone(ClaimFailure):
 
     def found(self, nodes: Ints) -> str:
         labels = (self.node(row).labels for row in nodes.tolist())
-        zones = {each.get(self.label) or each.get(_KEYS[self.label]) or "none" for each in labels}
-        return f"is in {listed(sorted(zones), last='or')}"
+        zones = {each.get(self.label) or each.get(_KEYS[self.label]) or "no such label" for each in labels}
+        return f"{they_have(nodes)} {listed(sorted(zones), last='or')}"
 
 
 class VolumeZone(PreFilterPlugin, FilterPlugin):

@@ -9,9 +9,10 @@ from typing import NamedTuple
 from kschedctl.api.changes import Change, Delete
 from kschedctl.api.pod import Pod
 from kschedctl.framework.profile import Profile
-from kschedctl.framework.remedy import MAX_CHANGES, Remedy, together
+from kschedctl.framework.remedy import MAX_CHANGES, Remedy, is_movable, together
 from kschedctl.framework.schedule_one import Outcome
 from kschedctl.phrases import capitalized, listed
+from kschedctl.plugins.default_preemption.victims import Budgets
 from kschedctl.questions.causes import Diagnosis
 from kschedctl.questions.decision import Decision
 from kschedctl.questions.fixes.candidates import Candidate, Rank, candidates
@@ -40,7 +41,9 @@ class Fix:
 class _Trial(NamedTuple):
     decision: Decision
     best_nodes: tuple[str, ...]
-    moves: list[Move]
+    # The pods that are deleted or evicted, and what becomes of them.
+    displaced: Sequence[Pod] = ()
+    moves: Sequence[Move] = ()
 
 
 class FixFinder:
@@ -81,6 +84,8 @@ class FixFinder:
         trial = self._try(whole.changes, preempt=candidate.preempts, follow_up=True)
         if trial is None or (candidate.preempts and trial.decision.outcome is not Outcome.PREEMPTS):
             return None
+        if not all(map(is_movable, trial.displaced)):  # preemption spares no DaemonSet or static pod
+            return None
         if whole.consequences and self._try(whole.changes + whole.consequences, preempt=False) is None:
             return None
         if any(self._try(lesser, preempt=True) for lesser in _lesser_sets(candidate.remedies)):
@@ -88,9 +93,18 @@ class FixFinder:
         summary = capitalized(whole.summary)
         if trial.decision.victims:
             summary += f", so that it evicts {listed(trial.decision.victims, 2)}"
-        risk = "; ".join(filter(None, (whole.risk, *fates(trial.moves))))
-        strands = any(move.destination is None for move in trial.moves)
-        return Fix(summary, risk, whole.changes, trial.decision, trial.best_nodes, strands)
+        risk = "; ".join(filter(None, (whole.risk, *fates(trial.moves), self._breach(trial.displaced))))
+        strands = any(move.is_stranded for move in trial.moves)
+        # Room is made last, so that the pod is ready to take it before the replacements are.
+        changes = tuple(sorted(whole.changes, key=lambda change: isinstance(change, Delete)))
+        return Fix(summary, risk, changes, trial.decision, trial.best_nodes, strands)
+
+    def _breach(self, displaced: Sequence[Pod]) -> str:
+        violations = Budgets(self._simulation.cluster).violated_by(
+            [p for p in displaced if not p.terminating]
+        )
+        names = sorted({name for budgets in violations.values() for name in budgets})
+        return f"it violates PodDisruptionBudget {listed(names)}" if names else ""
 
     def _try(self, changes: Sequence[Change], *, preempt: bool, follow_up: bool = False) -> _Trial | None:
         """None unless the pod gets a node. `follow_up` also finds what becomes of the pods that leave."""
@@ -107,11 +121,12 @@ class FixFinder:
                 return None
             best = tuple(cluster.nodes[row].name for row in attempt.best_nodes) or (decision.node,)
             if not follow_up:
-                return _Trial(decision, best, [])
+                return _Trial(decision, best)
             victims = [victim.pod for victim in attempt.post_filter.victims] if attempt.post_filter else []
             simulation.apply(map(Delete, victims))
             deleted = [c.target for c in changes if isinstance(c, Delete) and isinstance(c.target, Pod)]
-            return _Trial(decision, best, resettle(simulation, pod, decision.node, deleted + victims))
+            displaced = deleted + victims
+            return _Trial(decision, best, displaced, resettle(simulation, pod, decision.node, displaced))
 
 
 def _lesser_sets(remedies: Sequence[Remedy]) -> Iterator[tuple[Change, ...]]:

@@ -106,4 +106,5 @@ def _raising_priority(cluster: Cluster, pod: Pod, above: int) -> Iterator[Remedy
             if holds(written, ("spec", key))
         ]
         summary = f"give it PriorityClass {found.name} ({found.value})"
-        yield Remedy(summary, Cost.DISRUPTION, (Patch(pod, tuple(edits)),), size=1 + rank / 10)
+        risk = "it may evict pods of lower priority from now on"
+        yield Remedy(summary, Cost.DISRUPTION, (Patch(pod, tuple(edits)),), risk, 1 + rank / 10)

@@ -1,0 +1,12 @@
+"""Turns of phrase that several plugins' failures share."""
+
+from __future__ import annotations
+
+from collections.abc import Sized
+
+# A pool that has no node at present looks just like a misspelt one.
+IF_A_TYPO = "do it only if it is a typo, and not the name of something that is absent for now"
+
+
+def they_have(nodes: Sized) -> str:
+    return "the node has" if len(nodes) == 1 else "the nodes have"
