@@ -1,5 +1,91 @@
 """`kschedctl config`."""
 
-import typer
+import sys
+from typing import Annotated
 
-app = typer.Typer()
+import typer
+from typer import Argument, Option
+
+from kschedctl.cli.options import ClusterFlags, Format, flattened
+
+app = typer.Typer(help="Show or check a scheduler config.", no_args_is_help=True, rich_markup_mode=None)
+
+OutputFlag = Annotated[Format, Option("--output", "-o", help="The form of the answer.")]
+VersionFlag = Annotated[
+    str | None, Option(metavar="X.Y[.Z]", help="Use this version's plugins and defaults.")
+]
+_FILE_HELP = "A KubeSchedulerConfiguration or Policy, by itself or in a ConfigMap; - is standard input."
+_BUILT_IN = "default"
+
+
+@app.command()
+def view(
+    file: Annotated[str, Argument(metavar="FILE", help=_FILE_HELP)] = _BUILT_IN,
+    output: OutputFlag = Format.TABLE,
+    kubernetes_version: VersionFlag = None,
+) -> None:
+    """What does this config really run?
+
+    Defaults are filled in and multiPoint is expanded. -o yaml prints a v1 file for kube-scheduler, so it
+    also converts old configs. No cluster is needed.
+
+    \b
+    Examples:
+      kschedctl config view
+      kschedctl config view examples/configs/bin-packing.yaml
+      kschedctl config view policy.json -o yaml > scheduler.yaml
+    """
+    from kschedctl.api.versions import REFERENCE, behaviours_of, parse_version
+    from kschedctl.cli.finishing import show
+    from kschedctl.config.effective import effective
+    from kschedctl.config.review import review
+    from kschedctl.config.schema import Configuration, Reading, examine
+    from kschedctl.render.config import view_page, warning_lines
+
+    version = REFERENCE if kubernetes_version is None else parse_version(kubernetes_version)
+    reading = Reading(Configuration(), "the default config", []) if file == _BUILT_IN else examine(file)
+    is_data = output in (Format.JSON, Format.YAML)
+    document = effective(reading.accepted(), behaviours_of(version), reading.origin, keep_retired=not is_data)
+    verdict = review(reading, version)
+    show(output, lambda: view_page(document, verdict), lambda: document)
+    if is_data:  # the document is kube-scheduler's, and has no place for them
+        sys.stderr.writelines(warning_lines(verdict))
+
+
+@app.command()
+@flattened
+def validate(
+    *,
+    file: Annotated[str, Argument(metavar="FILE", help=_FILE_HELP)],
+    output: OutputFlag = Format.TABLE,
+    kubernetes_version: VersionFlag = None,
+    source: ClusterFlags,
+) -> None:
+    """Would kube-scheduler accept this config?
+
+    Exits with 0 if so, 1 if not, and 2 if the file cannot be read. It also warns of what starts but
+    misbehaves. It reads a cluster only if a flag names one, to warn of profiles that no pod uses.
+
+    \b
+    Examples:
+      kschedctl config validate scheduler.yaml
+      kschedctl config validate examples/configs/two-profiles.yaml --demo
+    """
+    from kschedctl.api.pod import Pod
+    from kschedctl.api.versions import REFERENCE, parse_version
+    from kschedctl.cli import loading
+    from kschedctl.cli.finishing import FAILED, show
+    from kschedctl.config.review import review
+    from kschedctl.config.schema import examine
+    from kschedctl.render.config import review_document, review_page
+
+    loading.check_one_stdin([file], source.snapshot)
+    version = REFERENCE if kubernetes_version is None else parse_version(kubernetes_version)
+    reading, named, description = examine(file), None, ""
+    if source.demo or source.snapshot or source.kubeconfig or source.context:
+        inventory = loading.read_source(source)
+        pods = [each for each in inventory.objects if isinstance(each, Pod)]
+        named, description = {pod.scheduler_name for pod in pods}, inventory.description
+    verdict = review(reading, version, named, description)
+    show(output, lambda: review_page(verdict), lambda: review_document(verdict))
+    raise typer.Exit(FAILED if verdict.errors else 0)

@@ -86,7 +86,7 @@ def spelt_out(args: Args) -> Document:
             document["ignoredResources"] = sorted(set(args.ignored_resources))
             document["ignoredResourceGroups"] = sorted(set(args.ignored_resource_groups))
             strategy = args.scoring_strategy
-            spelt = {"type": strategy.type, "resources": _resources(strategy.resources)}
+            spelt: Document = {"type": strategy.type, "resources": _resources(strategy.resources)}
             if strategy.type == "RequestedToCapacityRatio" and strategy.requested_to_capacity_ratio:
                 shape = strategy.requested_to_capacity_ratio.shape
                 spelt["requestedToCapacityRatio"] = {

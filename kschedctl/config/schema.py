@@ -1,29 +1,145 @@
-"""Reading a scheduler config."""
+"""Reading a scheduler config as v1, in whichever form it was written and wherever in the file it is."""
 
 from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec import Raw
 
+from kschedctl.api.meta import Document
+from kschedctl.config.legacy.beta import VERSIONS, from_beta
+from kschedctl.config.legacy.policy import POLICY, SECTIONS, from_policy
 from kschedctl.config.strict import Finding, decode, refuse
-from kschedctl.config.v1 import API_VERSION, KIND, Configuration, PluginConfig, ProfileConfig
+from kschedctl.config.v1 import API_VERSION, GROUP, KIND, Configuration, PluginConfig, ProfileConfig
 from kschedctl.errors import InputError
-from kschedctl.sources.files import read_file
+from kschedctl.phrases import listed, quoted
+from kschedctl.sources.documents import read_documents
+from kschedctl.sources.files import STDIN, STDIN_NAME, read_file
 
-__all__ = ["Configuration", "PluginConfig", "ProfileConfig", "parse_config", "read_config"]
+__all__ = [
+    "Configuration",
+    "PluginConfig",
+    "ProfileConfig",
+    "Reading",
+    "examine",
+    "parse_config",
+    "read_config",
+]
+
+# A ConfigMap's other entries need not be YAML at all, so only those that look like a config are parsed.
+_LOOKS_LIKE_CONFIG = re.compile(rf"{KIND}|{GROUP}|\b(?:{'|'.join(SECTIONS)})\"?\s*:")
+_MAX_DEPTH = 100
+
+
+class Reading(NamedTuple):
+    """`config` is what could be read in spite of the faults."""
+
+    config: Configuration
+    origin: str
+    faults: list[Finding]
+
+    def accepted(self) -> Configuration:
+        refuse(self.faults, self.origin)
+        return self.config
 
 
 def read_config(path: str) -> Configuration:
-    documents = read_file(path)
-    if len(documents) != 1:
-        raise InputError(f"{path}: expected one {KIND}, found {len(documents)} documents")
-    return parse_config(documents[0].raw, path)
+    return examine(path).accepted()
 
 
 def parse_config(raw: Raw | bytes, origin: str) -> Configuration:
+    return _read([raw], origin).accepted()
+
+
+def examine(path: str) -> Reading:
+    """Raises InputError only if the file cannot be parsed, or does not hold exactly one config."""
+    return _read((document.raw for document in read_file(path)), STDIN_NAME if path == STDIN else path)
+
+
+def _read(raws: Iterable[Raw | bytes], origin: str) -> Reading:
+    documents = [_parsed(raw, origin) for raw in raws]
+    found = list(_configs_among(documents, origin))
+    if not found:
+        kinds = {
+            each["kind"] for each in documents if isinstance(each, dict) and isinstance(each.get("kind"), str)
+        }
+        instead = f", only {listed(map(quoted, sorted(kinds)))}" if kinds else ""
+        raise InputError(f"{origin}: found no {KIND} or Policy in it{instead}")
+    if len(found) > 1:
+        places = [where.removeprefix(f"{origin}, ") for _, where in found if where != origin]
+        among = f" ({'; '.join(places)})" if places else ""
+        raise InputError(f"{origin}: expected one scheduler config, found {len(found)}{among}")
+    ((document, where),) = found
     faults: list[Finding] = []
-    config = decode(Configuration, msgspec.json.decode(raw), "", faults)
-    if (config.api_version, config.kind) != (API_VERSION, KIND):
-        raise InputError(f"{origin}: expected a {KIND} of {API_VERSION}")
-    refuse(faults, origin)
-    return config
+    return Reading(_as_v1(document, faults), where, faults)
+
+
+def _parsed(raw: Raw | bytes, origin: str) -> Any:
+    try:
+        document = msgspec.json.decode(raw)
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise InputError(f"{origin}: cannot read it: {error}") from None
+    level = [document]
+    for _ in range(_MAX_DEPTH):
+        maps = (
+            each.values() if isinstance(each, dict) else each
+            for each in level
+            if isinstance(each, dict | list)
+        )
+        level = [item for items in maps for item in items]
+    if level:
+        raise InputError(f"{origin}: nested more than {_MAX_DEPTH} levels deep")
+    return document
+
+
+def _configs_among(documents: Iterable[Any], origin: str) -> Iterator[tuple[Document, str]]:
+    for document in documents:
+        match document:
+            case {"kind": "List" | "ConfigMapList", "items": list(items)}:
+                yield from _configs_among(items, origin)
+            case {"data": dict()} if document.get("kind") in (
+                "ConfigMap",
+                None,
+            ):  # a list's items have no kind
+                yield from _configs_in_map(document, origin)
+            case dict() if _is_policy(document) or _is_configuration(document):
+                yield document, origin
+
+
+def _configs_in_map(config_map: Document, origin: str) -> Iterator[tuple[Document, str]]:
+    metadata = config_map.get("metadata")
+    name = metadata.get("name", "") if isinstance(metadata, dict) else ""
+    for key, text in config_map["data"].items():
+        if isinstance(text, str) and _LOOKS_LIKE_CONFIG.search(text):
+            where = f"{origin}, {key} in ConfigMap {name}".rstrip()
+            documents = (_parsed(each.raw, where) for each in read_documents(text.encode(), where))
+            yield from _configs_among(documents, where)
+
+
+def _is_configuration(document: Document) -> bool:
+    """One of the two is enough, so that a typo in the other is reported as such."""
+    return document.get("kind") == KIND or str(document.get("apiVersion")).startswith(GROUP)
+
+
+def _is_policy(document: Document) -> bool:
+    """Kyverno and auditing have a kind of the same name."""
+    if document.get("kind") == POLICY:
+        return document.get("apiVersion") in (None, "v1", API_VERSION)
+    has_section = any(key.lower() in SECTIONS for key in document)
+    return has_section and not document.get("kind") and document.get("apiVersion") in (None, "v1")
+
+
+def _as_v1(document: Document, faults: list[Finding]) -> Configuration:
+    if _is_policy(document):
+        return from_policy(document, faults)
+    version = next((each for each in VERSIONS if document.get("apiVersion") == f"{GROUP}/{each}"), None)
+    for field, expected in (("apiVersion", f"{GROUP}/{version or 'v1'}"), ("kind", KIND)):
+        if (given := document.get(field)) != expected:
+            faults.append(
+                Finding(field, f"expected {expected}, got {quoted(str(given)) if given else 'none'}")
+            )
+    body = {key: value for key, value in document.items() if key not in ("apiVersion", "kind")}
+    return from_beta(body, version, faults) if version else decode(Configuration, body, "", faults)

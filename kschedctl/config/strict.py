@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
@@ -16,15 +17,16 @@ from kschedctl.errors import InputError
 from kschedctl.phrases import did_you_mean
 
 T = TypeVar("T")
+UNKNOWN_FIELD = "unknown field"
 _ABSENT: Any = object()
-_LEAVES: dict[type[inspect.Type], type] = {
+_SCALARS: dict[type[inspect.Type], type] = {
     inspect.StrType: str,
     inspect.BoolType: bool,
     inspect.IntType: int,
     inspect.FloatType: float,
     inspect.BytesType: bytes,
 }
-_type_info = cache(inspect.type_info)
+_type_info: Callable[[Any], inspect.Type] = cache(inspect.type_info)
 
 
 class Finding(NamedTuple):
@@ -42,9 +44,9 @@ def refuse(faults: Iterable[Finding], origin: str) -> None:
         raise InputError(f"{origin}: {found[0]}{more}")
 
 
-def decode(wanted: type[T], written: Any, path: str, faults: list[Finding]) -> T:
+def decode(wanted: type[T], written: Any, path: str, faults: list[Finding], *, any_case: bool = False) -> T:
     """What is wrong is added to `faults`, and decoded as if it were absent."""
-    sound = _pruned(_type_info(wanted), written, path, faults)
+    sound = _Pruner(faults, any_case).value(_type_info(wanted), written, path)
     return msgspec.convert({} if sound is _ABSENT else sound, wanted, dec_hook=decode_custom)
 
 
@@ -56,57 +58,60 @@ def encode(value: Any) -> Any:
     return list(map(encode, value)) if isinstance(value, tuple) else msgspec.to_builtins(value)
 
 
-def _pruned(wanted: inspect.Type, value: Any, path: str, faults: list[Finding]) -> Any:
-    if value is None:
-        return _ABSENT
-    match wanted:
-        case inspect.UnionType():  # always with None
-            present = next(each for each in wanted.types if not isinstance(each, inspect.NoneType))
-            return _pruned(present, value, path, faults)
-        case inspect.StructType() if isinstance(value, dict):
-            fields = {f.encode_name: f.type for f in wanted.fields if not f.encode_name.startswith("$")}
-            return _pruned_map(fields, value, path, faults)
-        case inspect.DictType() if isinstance(value, dict):
-            return _pruned_map(dict.fromkeys(value, wanted.value_type), value, path, faults)
-        case inspect.VarTupleType() if isinstance(value, list):
-            items = [_pruned(wanted.item_type, v, f"{path}[{i}]", faults) for i, v in enumerate(value)]
-            # A bad item becomes an empty one, so that later faults keep their positions.
-            empty = "" if isinstance(wanted.item_type, inspect.StrType) else {}
-            is_any = isinstance(wanted.item_type, inspect.AnyType | inspect.CustomType)
-            return value if is_any else [empty if item is _ABSENT else item for item in items]
-        case inspect.StructType() | inspect.DictType() | inspect.VarTupleType():
-            shape = "a list" if isinstance(wanted, inspect.VarTupleType) else "a map"
-            faults.append(Finding(path, f"expected {shape}, got {json.dumps(value, ensure_ascii=False):.40}"))
+@dataclass(frozen=True)
+class _Pruner:
+    faults: list[Finding]
+    any_case: bool
+
+    def value(self, wanted: inspect.Type, value: Any, path: str) -> Any:
+        if isinstance(wanted, inspect.AnyType):
+            return value
+        if value is None:
             return _ABSENT
-    return _leaf(wanted, value, path, faults)
+        match wanted:
+            case inspect.UnionType():  # always with None
+                present = next(each for each in wanted.types if not isinstance(each, inspect.NoneType))
+                return self.value(present, value, path)
+            case inspect.StructType() if isinstance(value, dict):
+                fields = {f.encode_name: f.type for f in wanted.fields if not f.encode_name.startswith("$")}
+                return self.entries(fields, value, path)
+            case inspect.DictType() if isinstance(value, dict):
+                return self.entries(dict.fromkeys(value, wanted.value_type), value, path)
+            case inspect.VarTupleType() if isinstance(value, list):
+                items = [self.value(wanted.item_type, item, f"{path}[{i}]") for i, item in enumerate(value)]
+                # A bad item becomes an empty one, so that later faults keep their positions.
+                empty = "" if isinstance(wanted.item_type, inspect.StrType) else {}
+                return [empty if item is _ABSENT else item for item in items]
+            case inspect.StructType() | inspect.DictType() | inspect.VarTupleType():
+                shape = "a list" if isinstance(wanted, inspect.VarTupleType) else "a map"
+                return self.reject(path, f"expected {shape}, got {json.dumps(value, ensure_ascii=False):.40}")
+        return self.scalar(wanted, value, path)
 
+    def entries(self, fields: dict[str, inspect.Type], written: dict[str, Any], path: str) -> dict[str, Any]:
+        spellings = {name.lower(): name for name in fields} if self.any_case else {}
+        sound = {}
+        for key, value in written.items():
+            name, where = spellings.get(key.lower(), key), f"{path}.{key}" if path else key
+            if name not in fields:
+                self.reject(where, UNKNOWN_FIELD + did_you_mean(key, fields))
+            elif (item := self.value(fields[name], value, where)) is not _ABSENT:
+                sound[name] = item
+        return sound
 
-def _pruned_map(
-    fields: dict[str, inspect.Type], written: dict[str, Any], path: str, faults: list[Finding]
-) -> dict[str, Any]:
-    sound = {}
-    for key, value in written.items():
-        where = f"{path}.{key}" if path else key
-        if key not in fields:
-            faults.append(Finding(where, f"unknown field{did_you_mean(key, fields)}"))
-        elif (item := _pruned(fields[key], value, where, faults)) is not _ABSENT:
-            sound[key] = item
-    return sound
+    def scalar(self, wanted: inspect.Type, value: Any, path: str) -> Any:
+        if isinstance(value, float) and value.is_integer():  # YAML's 3.0 reaches kube-scheduler as 3
+            value = int(value)
+        python_type = wanted.cls if isinstance(wanted, inspect.CustomType) else _SCALARS[type(wanted)]
+        try:
+            msgspec.convert(value, python_type, dec_hook=decode_custom)
+        except msgspec.ValidationError as error:
+            return self.reject(
+                path, "expected base64 text" if python_type is bytes else describe_fault(error)
+            )
+        if isinstance(wanted, inspect.IntType) and not (least := wanted.ge or -(2**63)) <= value < -least:
+            return self.reject(path, "the number is too large")
+        return value
 
-
-def _leaf(wanted: inspect.Type, value: Any, path: str, faults: list[Finding]) -> Any:
-    if isinstance(value, float) and value.is_integer():  # YAML's 3.0 reaches kube-scheduler as 3
-        value = int(value)
-    python_type = wanted.cls if isinstance(wanted, inspect.CustomType) else _LEAVES.get(type(wanted), Any)
-    try:
-        msgspec.convert(value, python_type, dec_hook=decode_custom)
-    except msgspec.ValidationError as error:
-        is_base64 = python_type is bytes
-        faults.append(Finding(path, "expected base64 text" if is_base64 else describe_fault(error)))
+    def reject(self, path: str, problem: str) -> Any:
+        self.faults.append(Finding(path, problem))
         return _ABSENT
-    if isinstance(wanted, inspect.IntType):
-        limit = -(wanted.ge or -(2**63))
-        if not -limit <= value < limit:
-            faults.append(Finding(path, f"{value} is too large a number"))
-            return _ABSENT
-    return value

@@ -1,0 +1,29 @@
+"""`kschedctl plugins`."""
+
+from kschedctl.cli.config import OutputFlag, VersionFlag
+from kschedctl.cli.options import Format
+
+
+def plugins(output: OutputFlag = Format.TABLE, kubernetes_version: VersionFlag = None) -> None:
+    """List the scheduler's plugins, with their extension points and default weights.
+
+    -o wide adds what each is for, and its default args.
+
+    \b
+    Examples:
+      kschedctl plugins
+      kschedctl plugins --kubernetes-version 1.31 -o json
+    """
+    from kschedctl.api.versions import REFERENCE, behaviours_of, parse_version
+    from kschedctl.cli.finishing import show
+    from kschedctl.config.catalogue import catalogue
+    from kschedctl.render.config import plugins_document, plugins_page
+
+    version = REFERENCE if kubernetes_version is None else parse_version(kubernetes_version)
+    listings = catalogue(behaviours_of(version))
+    wide = output is Format.WIDE
+    show(
+        output,
+        lambda: plugins_page(listings, version, wide=wide),
+        lambda: plugins_document(listings, version),
+    )

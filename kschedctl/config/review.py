@@ -1,0 +1,102 @@
+"""The verdict on a config: would this version of kube-scheduler start with it, and what might surprise?"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from kschedctl.api.caveats import Caveat, CaveatCode
+from kschedctl.api.versions import REFERENCE, Behaviours, Version, behaviours_of, is_fully_modelled
+from kschedctl.config import validation
+from kschedctl.config.expansion import Expanded, expand
+from kschedctl.config.legacy.beta import VERSIONS
+from kschedctl.config.legacy.policy import POLICY, REFUSED_SINCE
+from kschedctl.config.legacy.removed import CLOUD_LIMITS, SUCCESSORS
+from kschedctl.config.pitfalls import pitfalls, unused_profiles
+from kschedctl.config.schema import Reading
+from kschedctl.config.strict import Finding
+from kschedctl.config.v1 import MULTI_POINT, Configuration
+from kschedctl.phrases import did_you_mean, quoted
+from kschedctl.plugins.registry import IN_TREE, RETIRED
+
+
+@dataclass(frozen=True)
+class Review:
+    origin: str
+    version: Version
+    converted_from: str
+    # These stop every command.
+    faults: list[Finding]
+    # kube-scheduler refuses these too, and we work around them: an old form, a plugin that it lacks.
+    gaps: list[Finding]
+    warnings: list[Finding]
+
+    @property
+    def errors(self) -> list[Finding]:
+        return [*self.faults, *self.gaps]
+
+    @property
+    def caveats(self) -> list[Caveat]:
+        return version_caveats(self.version)
+
+
+def version_caveats(version: Version) -> list[Caveat]:
+    message = f"Only Kubernetes 1.{REFERENCE.minor} is modelled in full; {version} may differ in details."
+    return [] if is_fully_modelled(version) else [Caveat(CaveatCode.VERSION, message)]
+
+
+def review(
+    reading: Reading, version: Version, named: Collection[str] | None = None, source: str = ""
+) -> Review:
+    """`named` has the schedulerName of every pod in `source`, if there is a cluster to look at."""
+    config, behaviours = reading.config, behaviours_of(version)
+    profiles = expand(config, behaviours)
+    faults = [*reading.faults, *_apart_from(reading.faults, validation.faults(config, profiles))]
+    gaps = [*_old_form(config), *(gap for each in profiles for gap in _missing(each, config, behaviours))]
+    warnings = [Finding("", note.message) for note in config.notes]
+    if any(profile.runs(name) for profile in profiles for name in RETIRED):
+        warnings += [Finding("", _retirement(name)) for name in RETIRED]
+    warnings += _apart_from(faults, pitfalls(config, profiles, behaviours))
+    if named is not None:
+        warnings += unused_profiles(profiles, named, source)
+    return Review(reading.origin, version, config.converted_from, faults, gaps, warnings)
+
+
+def _apart_from(known: Sequence[Finding], findings: Iterable[Finding]) -> list[Finding]:
+    """One mistake is reported once: a field that could not be read is not also called empty."""
+    blamed = tuple(f"{each.field}{end}" for each in known for end in (".", "["))
+    return [each for each in findings if not f"{each.field}.".startswith(blamed)]
+
+
+def _old_form(config: Configuration) -> Iterator[Finding]:
+    if form := config.converted_from:
+        field, what = ("kind", "a Policy") if form == POLICY else ("apiVersion", form)
+        message = f"kube-scheduler refuses {what} since {VERSIONS.get(form, REFUSED_SINCE)}"
+        yield Finding(field, f"{message}; `kschedctl config view -o yaml` prints it as v1")
+
+
+def _retirement(name: str) -> str:
+    return (
+        f"{name} is simulated, but kube-scheduler no longer has it and -o yaml omits it: {SUCCESSORS[name]}"
+    )
+
+
+def _missing(profile: Expanded, config: Configuration, behaviours: Behaviours) -> Iterator[Finding]:
+    # The clouds' own limits went in the release that began to count attachments.
+    gone = CLOUD_LIMITS if behaviours.attach_limits_count_attachments else ()
+    present = {"", *IN_TREE, *(name for name in CLOUD_LIMITS if name not in gone)}
+    present |= RETIRED.keys() if config.converted_from else set()
+    for point in (MULTI_POINT, *profile.at):
+        for index, entry in enumerate(profile.written.at(point).enabled):
+            if entry.name not in present:
+                yield Finding(f"{profile.path}.plugins.{point}.enabled[{index}]", _no_such_plugin(entry.name))
+    for index, args in enumerate(profile.written.plugin_config):
+        if args.name in gone:
+            yield Finding(f"{profile.path}.pluginConfig[{index}]", _no_such_plugin(args.name))
+
+
+def _no_such_plugin(name: str) -> str:
+    if name in SUCCESSORS:
+        return f"kube-scheduler no longer has {name}: {SUCCESSORS[name]}"
+    hint = did_you_mean(name, IN_TREE) or "; only a scheduler that was built with it can run this"
+    return f"kube-scheduler has no plugin {quoted(name)}{hint}"

@@ -1,0 +1,167 @@
+"""The reports of `config view`, `config validate` and `plugins`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from kschedctl.api.caveats import Caveat
+from kschedctl.api.meta import Document
+from kschedctl.api.versions import Version
+from kschedctl.config.catalogue import Listing
+from kschedctl.config.effective import without_keys
+from kschedctl.config.review import Review, version_caveats
+from kschedctl.config.strict import Finding
+from kschedctl.config.v1 import MULTI_POINT
+from kschedctl.phrases import counted
+from kschedctl.plugins.registry import KNOWN
+from kschedctl.render.common import API_VERSION
+from kschedctl.render.page import (
+    Block,
+    Heading,
+    Item,
+    Items,
+    Line,
+    Paragraph,
+    Row,
+    Span,
+    Table,
+    Title,
+    Tone,
+    printable,
+)
+
+
+def view_page(config: Document, review: Review) -> Iterator[Block]:
+    counts = [counted(len(config["profiles"]), "profile")]
+    counts += [counted(len(config["extenders"]), "extender")] if "extenders" in config else []
+    converted = f", converted from {review.converted_from}" if review.converted_from else ""
+    yield Title(f"Kubernetes {review.version} with {review.origin}{converted}: {' and '.join(counts)}")
+    for profile in config["profiles"]:
+        yield from _profile(profile)
+    for extender in map(without_keys, config.get("extenders", ())):
+        yield Heading(f"Extender {extender.pop('urlPrefix', '')}")
+        yield Paragraph(list(_settings(extender)))
+    yield from _findings("Warnings", _view_warnings(review), Tone.WARNING)
+    yield from _caveats(review.caveats)
+
+
+def _profile(profile: Document) -> Iterator[Block]:
+    yield Heading(f"Profile {profile['schedulerName']}")
+    rows = []
+    for point, plugins in profile["plugins"].items():
+        entries = [e for e in plugins.get("enabled", ()) if point != MULTI_POINT or e["name"] not in KNOWN]
+        if entries:
+            rows.append(Row([point], [", ".join(map(_entry, entries))]))
+    yield Table(["Point"], rows, "Plugins in order, with their weights")
+    percentage = profile["percentageOfNodesToScore"] or "0, which adapts to the size of the cluster"
+    yield Paragraph([f"percentageOfNodesToScore: {percentage}"])
+    if configs := profile["pluginConfig"]:
+        yield Table(["Plugin"], [Row([e["name"]], list(_settings(e["args"]))) for e in configs], "Args")
+
+
+def _entry(entry: Document) -> str:
+    remarks = [str(entry["weight"])] if "weight" in entry else []
+    remarks += [] if entry["name"] in KNOWN else ["unknown"]
+    return f"{entry['name']} ({', '.join(remarks)})" if remarks else str(entry["name"])
+
+
+def _settings(settings: Document, prefix: str = "") -> Iterator[str]:
+    for key, value in settings.items():
+        if isinstance(value, dict) and value:
+            yield from _settings(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}: {inline(value)}"
+
+
+def inline(value: Any) -> str:
+    """A setting's value on one line, in YAML's flow style. Weighted names become `cpu=1`."""
+    if isinstance(value, dict) and value.keys() == {"name", "weight"}:
+        return f"{value['name']}={value['weight']}"
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key}: {inline(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(inline, value)) + "]"
+    return "null" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _view_warnings(review: Review) -> list[Finding]:
+    """An old form is no trouble to one who is looking at its conversion."""
+    return [*(gap for gap in review.gaps if gap.field not in ("apiVersion", "kind")), *review.warnings]
+
+
+def warning_lines(review: Review) -> Iterator[str]:
+    for warning in (*map(str, _view_warnings(review)), *(caveat.message for caveat in review.caveats)):
+        yield f"warning: {printable(warning)}\n"
+
+
+def review_page(review: Review) -> Iterator[Block]:
+    counts = {"error": len(review.errors), "warning": len(review.warnings)}
+    tally = " and ".join(counted(count, noun) for noun, count in counts.items() if count)
+    verdict = Span("would refuse", Tone.BAD) if review.errors else Span("would accept", Tone.GOOD)
+    yield Title([f"kube-scheduler {review.version} ", verdict, f" {review.origin}{tally and ': '}{tally}"])
+    yield from _findings("Errors", review.errors, Tone.BAD)
+    yield from _findings("Warnings", review.warnings, Tone.WARNING)
+    yield from _caveats(review.caveats)
+
+
+def review_document(review: Review) -> Document:
+    return {
+        **_envelope("ConfigValidation", review.version),
+        "config": review.origin,
+        "valid": not review.errors,
+        "errors": [{"field": each.field or None, "message": each.message} for each in review.errors],
+        "warnings": [{"field": each.field or None, "message": each.message} for each in review.warnings],
+    }
+
+
+def _findings(heading: str, findings: Sequence[Finding], tone: Tone) -> Iterator[Block]:
+    if findings:
+        yield Heading(heading)
+        yield Items(
+            [Item([Span(f.field, tone), f": {f.message}"] if f.field else f.message) for f in findings]
+        )
+
+
+def _caveats(caveats: Iterable[Caveat]) -> Iterator[Block]:
+    if items := [Item([caveat.message, Span(f" ({caveat.code})", Tone.WARNING)]) for caveat in caveats]:
+        yield Heading("Caveats")
+        yield Items(items)
+
+
+def _envelope(kind: str, version: Version) -> Document:
+    caveats = [{"code": str(caveat.code), "message": caveat.message} for caveat in version_caveats(version)]
+    return {"apiVersion": API_VERSION, "kind": kind, "kubernetesVersion": str(version), "caveats": caveats}
+
+
+def plugins_page(listings: Sequence[Listing], version: Version, *, wide: bool = False) -> Iterator[Block]:
+    defaults = sum(listing.is_default for listing in listings)
+    yield Title(f"Kubernetes {version} runs {counted(defaults, 'plugin')} by default")
+    rows, previous = [], ""
+    for listing in listings:
+        section = (
+            "Only in old configs" if listing.is_retired else "" if listing.is_default else "Off by default"
+        )
+        cells: list[Line] = [listing.name, str(listing.weight or "-"), ", ".join(listing.points)]
+        remarks = [listing.purpose, *_settings(listing.default_args)] if wide else []
+        rows.append(Row(cells, remarks, section if section != previous else ""))
+        previous = section
+    headers = ["Plugin", "Weight", "Extension points"]
+    yield Table(headers, rows, "Purpose and default args" if wide else "", numeric=frozenset({1}))
+    yield from _caveats(version_caveats(version))
+
+
+def plugins_document(listings: Sequence[Listing], version: Version) -> Document:
+    plugins = [
+        {
+            "name": listing.name,
+            "purpose": listing.purpose,
+            "extensionPoints": list(listing.points),
+            "enabledByDefault": listing.is_default,
+            "retired": listing.is_retired,
+            "weight": listing.weight,
+            "args": listing.default_args,
+        }
+        for listing in listings
+    ]
+    return {**_envelope("PluginList", version), "plugins": plugins}
