@@ -53,6 +53,7 @@ KINDS = {kind.__name__: kind for kind in _ALL}
 _BY_LOWER_CASE = {name.lower(): name for name in KINDS}
 # In these maps the API server reads a null as an empty value; anywhere else, as an absent field.
 _KEEPS_NULLS = frozenset({"labels", "matchLabels", "nodeSelector", "requests", "limits"})
+_ENCODER = msgspec.json.Encoder(enc_hook=str)  # the hook is for quantities
 
 
 def find_kind(api_version: str, name: str) -> type[Object] | None:
@@ -91,6 +92,11 @@ def decode_value(wanted: type[T], raw: Raw | bytes) -> T:
         # Nulls and the like of 3.0 are rare, so they are looked for only after a first failure.
         value = decoder.decode(msgspec.json.encode(without_nulls(msgspec.json.decode(raw))))
     return value
+
+
+def encode_value(value: object) -> bytes:
+    """The JSON that `decode_value` reads back as the same value."""
+    return _ENCODER.encode(value)
 
 
 def without_nulls(value: Any, name: str = "") -> Any:

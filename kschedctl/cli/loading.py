@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 from collections.abc import Iterable
 
 from kschedctl.api.versions import parse_version
@@ -10,11 +11,17 @@ from kschedctl.cli.options import ClusterFlags, InputFlags, SchedulerFlags
 from kschedctl.config.schema import Configuration, read_config
 from kschedctl.errors import InputError
 from kschedctl.phrases import listed
+from kschedctl.render.page import printable
 from kschedctl.simulation.assembly import SchedulerChoice
-from kschedctl.sources.files import STDIN, read_demo, read_objects, read_snapshot
+from kschedctl.snapshots.reader import open_cluster
+from kschedctl.sources.files import STDIN, read_demo, read_objects
 from kschedctl.sources.inventory import Inventory
 
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
+
+
+def warn(message: str) -> None:
+    print(f"warning: {printable(message)}", file=sys.stderr)
 
 
 def check_one_stdin(*paths: Iterable[str | None] | None) -> None:
@@ -38,7 +45,7 @@ def read_source(flags: ClusterFlags, *, events_of: str | None = None, all_events
     if flags.demo:
         return read_demo()
     if flags.snapshot:
-        return read_snapshot(flags.snapshot)
+        return open_cluster(flags.snapshot)
     # The Kubernetes client takes half a second to import.
     from kschedctl.sources.connection import Access
     from kschedctl.sources.live import read_cluster

@@ -1,6 +1,67 @@
 """`kschedctl snapshot`."""
 
+import os
+import sys
+from typing import Annotated
 
-def snapshot() -> None:
-    """Save the cluster."""
-    raise NotImplementedError
+from typer import Argument, Option
+
+from kschedctl.cli.options import ClusterFlags
+from kschedctl.errors import InputError
+
+
+def snapshot(
+    *,
+    file: Annotated[str, Argument(metavar="FILE", help="Where to save it; - is standard output.")],
+    as_list: Annotated[
+        bool, Option("--as-list", help="Write a plain Kubernetes List, in JSON, for other tools.")
+    ] = False,
+    anonymize: Annotated[
+        bool, Option("--anonymize", help="Replace names, labels and images, to share a case in public.")
+    ] = False,
+    namespace: Annotated[
+        str | None,
+        Option("--namespace", "-n", metavar="NAME", help="What to read if the whole cluster is forbidden."),
+    ] = None,
+    source: ClusterFlags,
+) -> None:
+    """Save the cluster, or convert a dump, for offline use.
+
+    The file gives the same answers as its source, and loads much faster than a dump.
+    It has no Secrets, environment variables, commands or arguments.
+
+    \b
+    Examples:
+      kschedctl snapshot prod.ksched
+      kschedctl snapshot case.ksched --snapshot support-bundle.tar.gz --anonymize
+      kschedctl explain -A --snapshot prod.ksched
+    """
+    from kschedctl.api.node import Node
+    from kschedctl.api.pod import Pod
+    from kschedctl.cli import loading
+    from kschedctl.phrases import counted
+    from kschedctl.snapshots import writer
+    from kschedctl.snapshots.anonymizing import anonymized
+    from kschedctl.snapshots.scrubbing import scrubbed
+    from kschedctl.sources.gaps import input_caveats
+
+    if file == writer.STDOUT and not as_list and sys.stdout.isatty():
+        raise InputError("a snapshot is not text: give a file name, or --as-list")
+    writer.check_writable(file)
+    loading.check_one_stdin(source.snapshot)
+    inventory = scrubbed(loading.read_source(source, events_of=namespace, all_events=True))
+    if anonymize:
+        inventory = anonymized(inventory)
+    try:
+        size = writer.write_privately(file, (writer.as_list if as_list else writer.as_snapshot)(inventory))
+    except BrokenPipeError:  # the reader has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return
+    kinds = [type(obj) for obj in inventory.objects]
+    for caveat in input_caveats(inventory, set(kinds)):
+        loading.warn(caveat.message)
+    if file != writer.STDOUT:
+        nodes, pods = kinds.count(Node), kinds.count(Pod)
+        others = counted(len(kinds) - nodes - pods, "other object")
+        saved = f"{counted(nodes, 'node')}, {counted(pods, 'pod')} and {others}"
+        print(f"Saved {saved} to {file} ({-(-size // 1024):,} KiB).")

@@ -4,7 +4,20 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+# What troubleshoot.sh puts in place of a value that it redacts.
+HIDDEN = "***HIDDEN***"
+
 
 @dataclass
 class Coverage:
     """Not collected is not the same as none."""
+
+    # The only namespaces whose pods were collected. None if no others are known to be missing.
+    pod_namespaces: list[str] | None = None
+    # The API server's words, if it would not list all nodes or all pods. No placement can be judged then.
+    denied: str | None = None
+    # Whether HIDDEN occurs anywhere.
+    redacted: bool = False
+
+    def add_pods_of(self, namespaces: list[str]) -> None:
+        self.pod_namespaces = sorted({*(self.pod_namespaces or ()), *namespaces})

@@ -17,6 +17,21 @@ Contents = bytes | mmap
 # A larger text that starts with a brace is broken JSON, not flow-style YAML.
 _LARGEST_FLOW_YAML = 2**20
 _CHUNK = 2**16
+_NOT_TEXT = (
+    (rb"\x1f\x8b|PK\x03\x04", "this is a compressed file; unpack it first"),
+    (
+        rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a",
+        "this is compressed with something other than gzip or zip; unpack it first",
+    ),
+    (
+        rb".{16}\xed\xda\x0c\xed",
+        "this is an etcd database; dump the objects with kubectl or `kwokctl snapshot export` instead",
+    ),
+    (
+        rb"(\xff\xfe|\xef\xbb\xbf)?\x1f\0?[^\x8b]",
+        "this was a compressed file, and has been saved as text; copy it again as it is",
+    ),
+)
 
 
 class Located(NamedTuple):
@@ -44,16 +59,26 @@ def split_documents(utf8: Contents, origin: str) -> list[Located]:
 
 
 def as_utf8(data: Contents, origin: str) -> Contents:
-    opening = data[:4]
-    if opening.startswith((b"\x1f\x8b", b"PK\x03\x04")):
-        raise InputError(f"{origin}: this is a compressed file; unpack it first")
-    if opening.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        try:
-            return str(data, "utf-16").encode()
-        except UnicodeError as error:
-            raise InputError(f"{origin}: not valid UTF-16 text: {error}") from None
+    for pattern, advice in _NOT_TEXT:
+        if re.match(pattern, data[:32], re.DOTALL):
+            raise InputError(f"{origin}: {advice}")
+    data = from_utf16(data, origin)
     _check_utf8(data, origin)
-    return data[len(codecs.BOM_UTF8) :] if opening.startswith(codecs.BOM_UTF8) else data
+    return data[len(codecs.BOM_UTF8) :] if data[:3] == codecs.BOM_UTF8 else data
+
+
+def from_utf16(data: Contents, origin: str) -> Contents:
+    """As PowerShell's `>` writes it. Anything else is returned as it is."""
+    if data[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
+        encoding = "utf-16"
+    elif re.match(rb"([\t-~]\0){4}|(\0[\t-~]){4}", data[:8]):
+        encoding = "utf-16-le" if data[0] else "utf-16-be"
+    else:
+        return data
+    try:
+        return str(data, encoding).encode()
+    except UnicodeError as error:
+        raise InputError(f"{origin}: not valid UTF-16 text: {error}") from None
 
 
 def _check_utf8(data: Contents, origin: str) -> None:

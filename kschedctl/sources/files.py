@@ -14,7 +14,10 @@ from pathlib import Path
 from kschedctl.errors import InputError
 from kschedctl.phrases import listed
 from kschedctl.sources.documents import Contents, Located, read_documents
+from kschedctl.sources.dumps import Dump, OtherFormat, settle_coverage
 from kschedctl.sources.inventory import Inventory
+from kschedctl.sources.layouts import classify
+from kschedctl.sources.schedulers import find_configs
 
 STDIN = "-"
 STDIN_NAME = "standard input"
@@ -39,12 +42,28 @@ def read_objects(paths: Sequence[str], *, recursive: bool, namespace: str = "def
     return inventory
 
 
-def read_snapshot(paths: Sequence[str]) -> Inventory:
-    inventory = read_objects(paths, recursive=True)
+def read_snapshot(paths: Sequence[str], other_format: OtherFormat | None = None) -> Inventory:
+    """Dumps of any layout. Our own snapshots belong to a higher layer, which passes their reader in."""
+    inventory = Inventory(listed(map(_title, paths)))
+    for path in paths:
+        dump = Dump(inventory, other_format)
+        with _reading(path):
+            is_folder = path != STDIN and Path(path).is_dir()
+        if is_folder:
+            for file, place in _tree(path):
+                dump.add(_contents(file), file, place)
+        else:
+            dump.add(_contents(path), _title(path))
+        dump.finish()
     if not inventory.objects and not inventory.listed_kinds:
         raise InputError(
             f"{inventory.description}: no nodes or pods in it; "
             "make a snapshot with `kubectl get nodes,pods -A -o json`"
+        )
+    settle_coverage(inventory)
+    if not inventory.scheduler_configs:
+        inventory.scheduler_configs = find_configs(
+            inventory.objects, lambda namespace, name: inventory.config_maps.get((namespace, name))
         )
     return inventory
 
@@ -97,3 +116,19 @@ def _files(path: str, recursive: bool) -> list[str]:
         hint = "" if recursive else "; -R looks into its subfolders"
         raise InputError(f"{path}: no {listed(SUFFIXES, last='or')} file in this folder{hint}")
     return list(map(str, found))
+
+
+def _tree(folder: str) -> Iterator[tuple[str, str]]:
+    """The files of a dump that are worth reading, each with its path as a layout would name it."""
+
+    def refuse(error: OSError) -> None:
+        raise InputError(f"cannot read {error.filename}: {error.strerror}")
+
+    # The folder itself may be a part of the layout, as `cluster-resources` is.
+    own_name = Path(folder).resolve().name.lstrip(".")
+    for parent, folders, names in os.walk(folder, onerror=refuse):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        for file in sorted(Path(parent, name) for name in names):
+            place = (own_name / file.relative_to(folder)).as_posix()
+            if classify(place) and file.is_file():
+                yield str(file), place

@@ -5,19 +5,23 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 
 import msgspec
 from msgspec import Raw
 
-from kschedctl.api.kinds import decode_value, describe_fault, find_kind, finish, misspelt_kind
+from kschedctl.api.kinds import KINDS, decode_value, describe_fault, find_kind, finish, misspelt_kind
 from kschedctl.api.meta import Document, Object, Value
 from kschedctl.errors import InputError
 from kschedctl.phrases import quoted
+from kschedctl.sources.capture import Capture, FoundConfig
+from kschedctl.sources.coverage import Coverage
 from kschedctl.sources.documents import Contents, as_utf8, split_documents
 
+CAPTURE_KEY = "kschedctlCapture"
+_SCHEDULER_CONFIG = re.compile(b"KubeSchedulerConfiguration")
 _CONTAINER_LIST = re.compile(rb'(?<!\\)"containers"\s*:\s*\[')
 _NEVER_WORKLOADS = ("Secret", "ControllerRevision", "PodTemplate")
 
@@ -34,6 +38,8 @@ class _Header(Value, frozen=True):
     metadata: _Identity = _Identity()
     # A custom resource may have anything under this name.
     items: list[Raw] | dict[str, Raw] | str | float | bool | None = None
+    # In a List that `snapshot --as-list` wrote.
+    capture: Capture | None = msgspec.field(default=None, name=CAPTURE_KEY)
 
     @property
     def is_list(self) -> bool:
@@ -56,21 +62,59 @@ class Inventory:
     read_at: datetime | None = None
     # For a live cluster: the pod as its admission would store it.
     dry_run: Callable[[str, Document], bytes] | None = None
+    coverage: Coverage = field(default_factory=Coverage)
+    scheduler_configs: list[FoundConfig] = field(default_factory=list)
+    # Only those that hold a scheduler config, by namespace and name.
+    config_maps: dict[tuple[str, str], Raw] = field(default_factory=dict)
+
+    def capture(self) -> Capture:
+        return Capture(
+            self.read_at,
+            self.server_version,
+            self.default_namespace,
+            tuple(sorted(kind.__name__ for kind in self.listed_kinds)),
+            {kind.__name__: reason for kind, reason in self.refused_kinds.items()},
+            dict(self.skipped_kinds),
+            self.coverage.pod_namespaces,
+            self.coverage.denied,
+            self.coverage.redacted,
+            tuple(self.scheduler_configs),
+        )
+
+    def add_capture(self, capture: Capture) -> None:
+        self.read_at = capture.captured_at or self.read_at
+        self.server_version = capture.server_version or self.server_version
+        self.default_namespace = capture.default_namespace or self.default_namespace
+        self.listed_kinds.update(KINDS[name] for name in capture.listed_kinds if name in KINDS)
+        self.refused_kinds |= {KINDS[n]: why for n, why in capture.refused_kinds.items() if n in KINDS}
+        self.skipped_kinds.update(capture.skipped_kinds)
+        if capture.pod_namespaces is not None:
+            self.coverage.add_pods_of(capture.pod_namespaces)
+        self.coverage.denied = capture.denied or self.coverage.denied
+        self.coverage.redacted |= capture.redacted
+        self.scheduler_configs += capture.scheduler_configs
+
+    def drop_duplicates(self) -> None:
+        """Of two objects with one kind and name, the later counts."""
+        self.objects = list({(type(obj), obj.key): obj for obj in self.objects}.values())
 
     def add_file(self, data: Contents, origin: str) -> None:
         text = as_utf8(data, origin)
-        # A large dump is one JSON List. Reading it as one at once saves a pass over every byte.
-        if (header := _as_list(text)) is not None:
-            with _decoding(origin):
-                self._add_list(header, origin)
-        else:
+        if not self.add_if_list(text, origin):
             for document in split_documents(text, origin):
                 self.add_document(*document)
 
-    def add_document(self, raw: Raw, origin: str) -> None:
+    def add_if_list(self, text: Contents, origin: str) -> bool:
+        """A large dump is one JSON List. Reading it as one at once saves a pass over every byte."""
+        if (header := _as_list(text)) is not None:
+            with _decoding(origin):
+                self._add_list(header, origin)
+        return header is not None
+
+    def add_document(self, raw: Raw, origin: str, implied: type[Object] | None = None) -> None:
         """Add an object, a List of any kind, or a bare array of objects."""
         with _decoding(origin):
-            self._add(raw, origin, origin)
+            self._add(raw, origin, origin, implied)
 
     def add_items(self, items: Iterable[Raw], origin: str, implied: type[Object] | None = None) -> None:
         """`implied` is the kind of items that name none, as in the API server's own lists."""
@@ -89,7 +133,7 @@ class Inventory:
         """`place` stands for the object in messages until its name is known."""
         opening = bytes(memoryview(raw)[:64]).lstrip()[:1]
         if opening == b"[":
-            self.add_items(msgspec.json.decode(raw, type=list[Raw]), origin)
+            self.add_items(msgspec.json.decode(raw, type=list[Raw]), origin, implied)
             return None
         if opening != b"{":
             start = bytes(memoryview(raw)[:50]).decode(errors="replace")
@@ -101,9 +145,7 @@ class Inventory:
                 return None
             kind = _kind_of(header, place, implied)
             if kind is None:
-                self.skipped_kinds[header.kind] += 1
-                if header.kind not in _NEVER_WORKLOADS and _CONTAINER_LIST.search(memoryview(raw)):
-                    self.skipped_workloads.append(f"{header.kind}/{header.metadata.name}")
+                self._skip(header.kind, header.metadata, raw)
                 return None
             meta = header.metadata
             if not (name := meta.name or meta.generate_name):
@@ -114,7 +156,25 @@ class Inventory:
             raise InputError(f"{place}: {describe_fault(error)}") from None
         return kind
 
+    def _skip(self, kind: str, meta: _Identity, raw: Raw) -> None:
+        self.skipped_kinds[kind] += 1
+        if kind == "ConfigMap":
+            self._note_config_map(raw)
+        elif kind not in _NEVER_WORKLOADS and _CONTAINER_LIST.search(memoryview(raw)):
+            self.skipped_workloads.append(f"{kind}/{meta.name}")
+
+    def _note_config_map(self, raw: Raw) -> None:
+        if _SCHEDULER_CONFIG.search(memoryview(raw)):
+            with suppress(msgspec.ValidationError):
+                meta = decode_value(_Header, raw).metadata
+                self.config_maps[meta.namespace, meta.name] = raw
+
     def _add_list(self, header: _Header, origin: str) -> None:
+        if header.capture is not None:
+            self.add_capture(header.capture)
+        if header.kind == "ConfigMapList" and isinstance(header.items, list):
+            for item in header.items:
+                self._note_config_map(item)
         implied = find_kind(header.api_version, header.kind.removesuffix("List"))
         if header.kind != "List" and implied is None:
             if header.items != []:

@@ -9,9 +9,7 @@ from typing import Any
 import yaml
 
 from kschedctl.errors import InputError
-
-MAX_DEPTH = 100
-MAX_ALIASED_VALUES = 1_000_000
+from kschedctl.sources.limits import MAX_ALIASED_VALUES, MAX_DEPTH
 
 _WORDS: dict[str, bool | None] = {
     spelling: value

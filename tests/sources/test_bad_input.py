@@ -1,7 +1,7 @@
 """Bad input ends in one InputError that says where and why."""
 
-import gzip
 import json
+import lzma
 import random
 
 import pytest
@@ -28,7 +28,8 @@ def refusal(read, *arguments, **options):
 
 BAD_FILES = {
     "empty": ("", "input: no nodes or pods in it"),
-    "compressed": (gzip.compress(b"{}"), "input: this is a compressed file"),
+    "xz": (lzma.compress(b"{}"), "input: this is compressed with something other than gzip"),
+    "an etcd database": (bytes(16) + b"\xed\xda\x0c\xed", "input: this is an etcd database"),
     "binary": (b"\x7fELF\0\0", "input: not a YAML or JSON text"),
     "Latin-1 in a skipped field": (
         in_list('\n{"note": "Zoë"}').encode("latin-1"),

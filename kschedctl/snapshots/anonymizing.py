@@ -1,0 +1,211 @@
+"""Replacing all that could identify a cluster, in a way that changes no decision.
+
+Every string is replaced unless its field is known to hold a word of Kubernetes' own, so a field that
+is new to us errs on the safe side.
+"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from typing import Any
+
+import msgspec
+
+from kschedctl.api.kinds import from_document
+from kschedctl.api.meta import Annotations, Document
+from kschedctl.api.syntax import parse_int64
+from kschedctl.snapshots.pseudonyms import Pseudonyms
+from kschedctl.sources.capture import FoundConfig
+from kschedctl.sources.inventory import Inventory
+
+
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+_DROPPED = _set("""
+    addresses allocatedResourcesStatus claimRefs clusterIP clusterIPs containerID daemonEndpoints dnsConfig
+    envFrom externalIPs finalizers hostAliases hostIPs imageID lastState loadBalancer managedFields
+    mountOptions nodeID options parameters podCIDR podCIDRs podIP podIPs providerID resourceVersion
+    securityContext selfLink volumeAttributes volumesAttached volumesInUse attachmentMetadata
+""")
+_OWN_WORDS = re.compile(
+    r"apiVersion|kind|operator|effect|phase|status|type|reason|protocol|whenUnsatisfiable|scopes|scopeName"
+    r"|maxSurge|maxUnavailable|minAvailable|kubeletVersion|schedulerName|qosClass|schedule|capacity"
+    r"|maximumVolumeSize|sizeLimit|medium|scheme|defaultingType|\w+(Policy|Modes?|Time|Timestamp|At)"
+)
+_LABEL_MAPS = _set("labels matchLabels nodeSelector selector")
+_RESOURCE_MAPS = _set("""
+    requests limits capacity allocatable allocatedResources overhead podFixed hard used min max default
+    defaultRequest maxLimitRequestRatio
+""")
+_KEY_FIELDS = _set("""
+    key topologyKey topologyKeys matchLabelKeys mismatchLabelKeys ignoredResources ignoredResourceGroups
+""")
+# In these the scheduler reads some words itself, to tell that two names mean one disk or one image.
+_FORMATTED = _set("volumeID volumeHandle pdName diskURI pool image names reference")
+_FORMAT_WORDS = _set("aws vol projects UNSPECIFIED zones regions disks rbd latest")
+_DOMAINS = (
+    r"([a-z0-9.-]+\.)?(kubernetes\.io|k8s\.io|gke\.io|karpenter\.sh|k8s\.aws|nvidia\.com|amd\.com"
+    r"|csi\.aws\.com|csi\.azure\.com|csi\.openstack\.org)|(eks|vpc)\.amazonaws\.com|cloud\.google\.com"
+    r"|kubernetes\.azure\.com"
+)
+_PUBLIC_KEY = re.compile(
+    rf"(requests\.|limits\.)?(({_DOMAINS})(/.*)?|cpu|memory|(ephemeral-)?storage|hugepages-\w+)"
+    r"|pods|count/pods|attachable-volumes-.*|app|k8s-app|pod-template-(hash|generation)|job-name"
+    r"|controller-(revision-hash|uid)|metadata\.name|CriticalAddonsOnly|\w+ClusterAutoscaler"
+)
+_PUBLIC_TEXT = re.compile(
+    r"true|false|linux|windows|amd64|arm64|karpenter|cluster-autoscaler|default-scheduler|kubelet"
+    r"|system-(node|cluster)-critical|kubernetes\.io/[a-z-]+|ebs\.csi\.aws\.com|pd\.csi\.storage\.gke\.io"
+    r"|(disk|file)\.csi\.azure\.com|cinder\.csi\.openstack\.org|pxd\.portworx\.com"
+)
+_ANNOTATIONS = frozenset(Annotations.__struct_encode_fields__) | _set("""
+    cluster-autoscaler.kubernetes.io/safe-to-evict karpenter.sh/do-not-disrupt
+    controller.kubernetes.io/pod-deletion-cost deployment.kubernetes.io/revision
+""")
+_SCHEDULERS_WORDS = re.compile(r"0/\d+ nodes are available|no nodes available|Scheduling is blocked")
+_FIELD_NAME = re.compile(r"[a-z][A-Za-z0-9]*")
+_LONGEST_LABEL = 63
+
+
+def anonymized(inventory: Inventory) -> Inventory:
+    """For an inventory that has been through `scrubbed`."""
+    disguise = _Disguise()
+    _disguised(inventory, disguise, keep=False)
+    disguise.names.settle()
+    return _disguised(inventory, disguise, keep=True)
+
+
+def _disguised(inventory: Inventory, disguise: _Disguise, *, keep: bool) -> Inventory:
+    namespaces, unsaid = inventory.coverage.pod_namespaces, "the reason is left out"
+    documents = ((type(obj), disguise.value(obj.document())) for obj in inventory.objects)
+    return replace(
+        inventory,
+        objects=[from_document(kind, document) for kind, document in documents if keep],
+        default_namespace=disguise.text(inventory.default_namespace),
+        refused_kinds=dict.fromkeys(inventory.refused_kinds, unsaid),
+        skipped_kinds=type(inventory.skipped_kinds)(),
+        coverage=replace(
+            inventory.coverage,
+            pod_namespaces=namespaces and list(map(disguise.text, namespaces)),
+            denied=inventory.coverage.denied and unsaid,
+        ),
+        scheduler_configs=list(map(disguise.config, inventory.scheduler_configs)),
+    )
+
+
+class _Disguise:
+    def __init__(self) -> None:
+        self.names = Pseudonyms()
+        self._uids: dict[str, str] = {"": ""}
+        # Label keys that some selector compares with Gt or Lt.
+        self._compared: set[str] = set()
+
+    def value(self, value: Any, field: str = "") -> Any:
+        if isinstance(value, list):
+            return [self.value(item, field) for item in value]
+        if isinstance(value, dict):
+            return self._map(value, field)
+        if not isinstance(value, str) or _OWN_WORDS.fullmatch(field):
+            return value
+        if field in _KEY_FIELDS:
+            return self._key(value)
+        if field in _FORMATTED:
+            return self.names.of(value, _FORMAT_WORDS)
+        if field in ("message", "note"):
+            return self._message(value)
+        if field == "uid":
+            return self._uids.setdefault(value, f"uid-{len(self._uids)}")
+        return self.text(value)
+
+    def text(self, text: str) -> str:
+        return text if _PUBLIC_TEXT.fullmatch(text) else self.names.of(text)
+
+    def config(self, found: FoundConfig) -> FoundConfig:
+        """Plugins and profiles keep their names."""
+        origin = "the cluster's scheduler"
+        if found.text is None:
+            return FoundConfig(origin)
+        config = msgspec.json.decode(found.text, type=Document)
+        config.pop("leaderElection", None)
+        return FoundConfig(origin, msgspec.json.encode(self._settings(config)).decode())
+
+    def _settings(self, value: Any, field: str = "") -> Any:
+        if isinstance(value, list):
+            return [self._settings(item, field) for item in value]
+        if field in ("args", "urlPrefix", "managedResources"):
+            return self.value(value, field)
+        if isinstance(value, dict):
+            return {name: self._settings(item, name) for name, item in value.items()}
+        return value
+
+    def _map(self, entries: Document, field: str) -> Document:
+        if field == "annotations":
+            return {key: self._annotation(key, note) for key, note in entries.items() if key in _ANNOTATIONS}
+        if field == "nodeInfo":
+            return {key: item for key, item in entries.items() if key == "kubeletVersion"}
+        if field == "disruptedPods":
+            return {self.text(name): time for name, time in entries.items()}
+        if not any(isinstance(item, dict | list) for item in entries.values()):
+            if field in _LABEL_MAPS and not entries.keys() & {"matchLabels", "matchExpressions"}:
+                return {self._key(key): self._label(key, item) for key, item in entries.items()}
+            if field in _RESOURCE_MAPS and "count" not in entries and "type" not in entries:
+                return {self._key(name): amount for name, amount in entries.items()}
+        result = {
+            key if _FIELD_NAME.fullmatch(key) else self.text(key): self.value(item, key)
+            for key, item in entries.items()
+            if key not in _DROPPED
+        }
+        key, name = entries.get("key"), entries.get("name")
+        if field in ("resources", "managedResources") and isinstance(name, str):
+            result["name"] = self._key(name)
+        if isinstance(key, str) and key != "metadata.name":  # a requirement, a taint or a toleration
+            if entries.get("operator") in ("Gt", "Lt"):
+                self._compared.add(key)
+            if isinstance(values := entries.get("values"), list):
+                result["values"] = [self._label(key, item) for item in values]
+            if "value" in entries:
+                result["value"] = self._label(key, entries["value"])
+        return result
+
+    def _key(self, key: str) -> str:
+        return key if _PUBLIC_KEY.fullmatch(key) else self.names.of(key)
+
+    def _label(self, key: str, value: object) -> object:
+        if not isinstance(value, str):
+            return value
+        made_up = self.text(value)
+        if key in self._compared and parse_int64(value) is not None:
+            return value
+        # A value must stay as valid, or as invalid, as it was.
+        if len(value) > _LONGEST_LABEL:
+            return made_up.ljust(len(value), "x")
+        if len(made_up) > _LONGEST_LABEL:
+            return self._uids.setdefault(value, f"uid-{len(self._uids)}")
+        return made_up
+
+    def _annotation(self, key: str, note: object) -> object:
+        is_plain = key.endswith(("/migrated-plugins", "/pod-deletion-cost", "/revision"))
+        return note if is_plain else self.value(note)
+
+    def _message(self, message: str) -> str:
+        """Only the scheduler's are kept, since they are known to quote nothing but names."""
+        if not _SCHEDULERS_WORDS.match(message):
+            return ""
+
+        def taint(found: re.Match[str]) -> str:
+            return f"{{{self._key(found[1])}: {self._label(found[1], found[2])}}}"
+
+        def other(found: re.Match[str]) -> str:
+            if found[1] is not None:
+                return taint(found)
+            if found[3] is not None:
+                return f'"{self.text(found[3])}"'
+            # A resource, or a name that some plugin has left bare.
+            word = found[4]
+            is_name = self.names.knows(word) or ("." in word and re.search("[a-z]", word))
+            return self._key(word) if is_name else word
+
+        return re.sub(r'\{([^{}: ]+): ([^{}]*)\}|"([^"]*)"|(\w+(?:[-./:]+\w+)+)', other, message)

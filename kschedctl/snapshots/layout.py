@@ -1,0 +1,28 @@
+"""What the writer and the reader of snapshots agree on. docs/snapshots.md describes the format."""
+
+from __future__ import annotations
+
+from kschedctl.api.meta import Value
+from kschedctl.sources.capture import Capture
+
+FORMAT = "kschedctl-snapshot"
+VERSION = 1
+# What every version's text starts with.
+MAGIC = b'{"format":"%b"' % FORMAT.encode()
+
+
+class Preamble(Value, frozen=True):
+    """The fields that no later version may change."""
+
+    format: str
+    version: int
+
+
+class Header(Preamble, frozen=True):
+    written_by: str
+    objects: int
+    # The packed size of each gzip member after the header's: the index, then the blocks of objects.
+    members: tuple[int, ...]
+    # Of all those members, as packed.
+    sha256: str
+    capture: Capture

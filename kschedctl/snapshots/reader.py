@@ -1,0 +1,112 @@
+"""Opening a snapshot file."""
+
+from __future__ import annotations
+
+import hashlib
+import zlib
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, pairwise
+
+import msgspec
+from msgspec import Raw
+
+from kschedctl.api.kinds import describe_fault
+from kschedctl.api.pod import Pod
+from kschedctl.errors import InputError
+from kschedctl.snapshots.index import indexed_pods
+from kschedctl.snapshots.layout import MAGIC, VERSION, Header, Preamble
+from kschedctl.sources.archives import GZIP, GZIP_BITS
+from kschedctl.sources.documents import Contents
+from kschedctl.sources.files import read_snapshot
+from kschedctl.sources.inventory import Inventory
+from kschedctl.sources.limits import Budget
+
+_LONGEST_HEADER = 2**24
+_STEP = 2**24
+
+
+def open_cluster(paths: Sequence[str]) -> Inventory:
+    """Reads snapshots of ours and dumps of any layout alike."""
+    return read_snapshot(paths, add_if_snapshot)
+
+
+def add_if_snapshot(inventory: Inventory, data: Contents, origin: str) -> bool:
+    try:
+        if data[: len(MAGIC)] == MAGIC:
+            _add_unpacked(inventory, bytes(data), origin)
+            return True
+        return data[:2] == GZIP and _add_packed(inventory, data, origin)
+    except (zlib.error, UnicodeError, RecursionError, msgspec.DecodeError) as error:
+        raise _damaged(origin, str(error)) from None
+
+
+def _add_packed(inventory: Inventory, data: Contents, origin: str) -> bool:
+    try:
+        if zlib.decompressobj(GZIP_BITS).decompress(data[:4096], len(MAGIC)) != MAGIC:
+            return False
+    except zlib.error:
+        return False
+    first = zlib.decompressobj(GZIP_BITS)
+    line, _, more = first.decompress(data[:_LONGEST_HEADER], _LONGEST_HEADER).partition(b"\n")
+    if more:  # unpacked and packed again, as one member: it comes back here as text
+        return False
+    if not first.eof:
+        raise _damaged(origin, "it is cut short")
+    header = _header(line, origin)
+    body = memoryview(data)[min(len(data), _LONGEST_HEADER) - len(first.unused_data) :]
+    if len(body) < sum(header.members):
+        raise _damaged(origin, "it is cut short")
+    if hashlib.sha256(body).hexdigest() != header.sha256:
+        raise _damaged(origin, "its checksum does not match")
+    budget = Budget(origin, len(data))
+    members = (
+        b"".join(_inflated(body[start:end], budget))
+        for start, end in pairwise(accumulate(header.members, initial=0))
+    )
+    index = next(members, b"")
+    documents = [Raw(line) for block in members for line in block.split(b"\n") if line]
+    _add(inventory, header, indexed_pods(index, documents, origin) or [], documents, origin)
+    return True
+
+
+def _add_unpacked(inventory: Inventory, text: bytes, origin: str) -> None:
+    """No checksum covers this form, and its objects may have been edited, so the index is not used."""
+    lines = text.splitlines()
+    documents = [Raw(line) for line in lines[2:] if line]
+    _add(inventory, _header(lines[0], origin), [], documents, origin)
+
+
+def _add(
+    inventory: Inventory, header: Header, pods: Sequence[Pod], documents: list[Raw], origin: str
+) -> None:
+    """`pods` are the last documents, already decoded."""
+    if len(documents) != header.objects:
+        raise _damaged(origin, f"it has {len(documents):,} of its {header.objects:,} objects")
+    inventory.add_capture(header.capture)
+    inventory.add_items(documents[: len(documents) - len(pods)], origin)
+    inventory.objects += pods
+
+
+def _header(line: bytes, origin: str) -> Header:
+    try:
+        version = msgspec.json.decode(line, type=Preamble).version
+        if version > VERSION:
+            raise InputError(
+                f"{origin}: this snapshot has format version {version}, and this kschedctl reads up to "
+                f"version {VERSION}: upgrade kschedctl"
+            )
+        return msgspec.json.decode(line, type=Header)
+    except msgspec.ValidationError as error:
+        raise _damaged(origin, describe_fault(error, "header")) from None
+
+
+def _inflated(member: memoryview | bytes, budget: Budget) -> Iterator[bytes]:
+    stream = zlib.decompressobj(GZIP_BITS)
+    while not stream.eof and (chunk := stream.decompress(member, _STEP)):
+        budget.expand(len(chunk))
+        member = stream.unconsumed_tail
+        yield chunk
+
+
+def _damaged(origin: str, sign: str) -> InputError:
+    return InputError(f"{origin}: this snapshot is damaged ({sign}): copy or save it again")

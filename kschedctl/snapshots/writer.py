@@ -1,0 +1,91 @@
+"""Writing a snapshot, or a plain List."""
+
+from __future__ import annotations
+
+import gzip
+import hashlib
+import os
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import msgspec
+
+from kschedctl import __version__
+from kschedctl.api.pod import Pod
+from kschedctl.errors import InputError
+from kschedctl.snapshots.index import build_index
+from kschedctl.snapshots.layout import FORMAT, VERSION, Header
+from kschedctl.sources.inventory import CAPTURE_KEY, Inventory
+
+STDOUT = "-"
+_OBJECTS_PER_BLOCK = 256
+
+
+def as_snapshot(inventory: Inventory) -> Iterator[bytes]:
+    """For an inventory that has been through `scrubbed`, which leaves each object on one line."""
+    pods = [obj for obj in inventory.objects if type(obj) is Pod]
+    lines = [obj.raw for obj in inventory.objects if type(obj) is not Pod] + [pod.raw for pod in pods]
+    members = [_member([build_index(pods)])]
+    for start in range(0, len(lines), _OBJECTS_PER_BLOCK):
+        members.append(_member(lines[start : start + _OBJECTS_PER_BLOCK]))
+    checksum = hashlib.sha256(b"".join(members)).hexdigest()
+    sizes = tuple(map(len, members))
+    header = Header(FORMAT, VERSION, __version__, len(lines), sizes, checksum, inventory.capture())
+    yield _member([msgspec.json.encode(header)])
+    yield from members
+
+
+def as_list(inventory: Inventory) -> Iterator[bytes]:
+    head = {"apiVersion": "v1", "kind": "List", "metadata": {}, CAPTURE_KEY: inventory.capture()}
+    yield msgspec.json.encode(head).removesuffix(b"}") + b',"items":['
+    for position, obj in enumerate(inventory.objects):
+        yield b"%b\n%b" % (b"," if position else b"", obj.raw)
+    yield b"\n]}\n"
+
+
+def _member(lines: Iterable[bytes | msgspec.Raw]) -> bytes:
+    return gzip.compress(b"\n".join([*lines, b""]), compresslevel=6, mtime=0)
+
+
+def check_writable(path: str) -> None:
+    """To fail before a large cluster has been read, and not after."""
+    if path == STDOUT:
+        return
+    try:
+        target = _target(path)
+        if target.exists() and not target.is_file():
+            raise InputError(f"cannot write {path}: it is not a regular file; - is standard output")
+        tempfile.TemporaryFile(dir=target.parent).close()
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+
+
+def write_privately(path: str, chunks: Iterable[bytes]) -> int:
+    """Replaces the file at once or not at all, with one that only its owner can read. Returns its size."""
+    if path == STDOUT:
+        size = sum(map(sys.stdout.buffer.write, chunks))
+        sys.stdout.flush()
+        return size
+    try:
+        target = _target(path)
+        descriptor, draft = tempfile.mkstemp(dir=target.parent, prefix=".kschedctl-")
+        try:
+            with os.fdopen(descriptor, "wb") as file:
+                size = sum(map(file.write, chunks))
+                file.flush()
+                os.fsync(descriptor)
+            Path(draft).replace(target)
+        finally:
+            Path(draft).unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+    return size
+
+
+def _target(path: str) -> Path:
+    """A link stays a link, as it does when a shell writes through it."""
+    if not path:
+        raise InputError("a file name is empty")
+    return Path(os.path.realpath(path))

@@ -1,0 +1,193 @@
+"""Reading one dump of any layout, and working out what it left out."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Any
+
+import msgspec
+from msgspec import Raw
+
+from kschedctl.api.kinds import KINDS
+from kschedctl.api.meta import Namespace, Object
+from kschedctl.api.node import Node
+from kschedctl.api.pod import Pod
+from kschedctl.sources import archives, exports
+from kschedctl.sources.coverage import HIDDEN
+from kschedctl.sources.documents import Contents, as_utf8, from_utf16, split_documents
+from kschedctl.sources.inventory import Inventory
+from kschedctl.sources.layouts import Entry, Role, classify, cluster_info_namespace
+from kschedctl.sources.limits import Budget
+
+# Adds a file to the inventory and returns True, if the file is in its format.
+OtherFormat = Callable[[Inventory, Contents, str], bool]
+
+# Searching a large JSON file for logs and marks would take a tenth of the whole run.
+_SEARCHED_UP_TO = 64 * 2**20
+_OF_INTEREST = re.compile(
+    rb"""\bkind["']?\s*:\s*["']?(?:(?:%b)(?:List)?|List)\b|KubeSchedulerConfiguration|schedulerConfig"""
+    % "|".join(KINDS).encode()
+)
+_GO_TIME = re.compile(rb"(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d)\S* ([-+]\d{4})")
+_BOOTED = re.compile(rb'"bootID"\s*:\s*"[^"]')
+_GIVEN = Entry(Role.OBJECTS)
+
+
+class Dump:
+    """One file, folder or archive, on its way into an inventory."""
+
+    def __init__(self, inventory: Inventory, other_format: OtherFormat | None = None) -> None:
+        self._inventory, self._other_format = inventory, other_format
+        self._first_object = len(inventory.objects)
+        self._collected: set[str] = set()
+        self._sentinel = ""
+        self._has_many_files = self._lists_controllers = self._pods_failed = False
+        # For each PodList, whether it is empty.
+        self._pod_lists: list[bool] = []
+
+    def add(self, data: Contents, origin: str, path: str = "") -> None:
+        """`path` is the file's place in a folder, if it was not named by itself."""
+        self._add(data, origin, path, Budget(origin, len(data)), depth=1)
+
+    def finish(self) -> None:
+        objects = self._inventory.objects[self._first_object :]
+        if self._is_partial(objects):
+            found = {obj.namespace for obj in objects if type(obj) is Pod}
+            self._inventory.coverage.add_pods_of(sorted(self._collected | found))
+        if self._has_many_files or self._lists_controllers:
+            self._inventory.drop_duplicates()
+
+    def _is_partial(self, objects: list[Object]) -> bool:
+        if self._pods_failed:
+            return True
+        if self._sentinel and self._collected:
+            known = {obj.name for obj in objects if type(obj) is Namespace}
+            return not self._collected >= {self._sentinel, *known}
+        if self._lists_controllers and self._pod_lists:  # as only cluster-info does
+            if self._collected:
+                return "kube-public" not in self._collected
+            # An empty list does not name its namespace, but kube-public and kube-node-lease have no pods.
+            return len(self._pod_lists) < 4 or sum(self._pod_lists) < 2
+        return False
+
+    def _add(self, data: Contents, origin: str, path: str, budget: Budget, depth: int) -> None:
+        if self._other_format and self._other_format(self._inventory, data, origin):
+            return
+        if archives.is_packed(data):
+            budget.check_depth(depth)
+            for inner, content in archives.members(data, origin, budget, lambda name: bool(classify(name))):
+                place = (f"{origin}: {inner}", inner) if inner else (origin, path.removesuffix(".gz"))
+                self._add(content, *place, budget, depth + 1)
+            return
+        self._has_many_files |= bool(path)
+        match entry := classify(path) if path else _GIVEN:
+            case Entry(Role.VERSION):
+                self._note_version(data)
+            case Entry(Role.TIMESTAMP):
+                self._note_time(data)
+            case Entry(Role.ERRORS, kind) if kind:
+                self._note_errors(data, kind)
+            case Entry():
+                self._add_text(from_utf16(data, origin), origin, path, entry)
+
+    def _add_text(self, data: Contents, origin: str, path: str, entry: Entry) -> None:
+        inventory = self._inventory
+        if entry.role is Role.UNCERTAIN and not _OF_INTEREST.search(data):
+            return
+        self._sentinel = entry.sentinel or self._sentinel
+        if entry.namespace:
+            self._collected.add(entry.namespace)
+        if entry.kind is not None:
+            inventory.listed_kinds.add(entry.kind)
+        is_bulk = len(data) > _SEARCHED_UP_TO and data[:1] == b"{" and b"NodeList" not in data[:200]
+        text = as_utf8(data if is_bulk else self._cleaned(bytes(data)), origin)
+        if is_bulk and inventory.add_if_list(text, origin):
+            return
+        for raw, place in split_documents(text, origin):
+            fields = _fields(raw)
+            if fields is not None and exports.add_if_export(inventory, fields, place):
+                continue
+            kind = bytes((fields or {}).get("kind", b""))
+            if entry.role is Role.UNCERTAIN and not kind and not _is_array_of_objects(raw):
+                continue
+            if entry.kind is not None and bytes(memoryview(raw)[:4]) == b"null":  # Go's empty array
+                continue
+            before = len(inventory.objects)
+            inventory.add_document(raw, place, entry.kind)
+            self._lists_controllers |= kind == b'"ReplicationControllerList"'
+            if kind == b'"PodList"':
+                self._pod_lists.append(len(inventory.objects) == before)
+                if not entry.sentinel and (namespace := cluster_info_namespace(path)):
+                    self._collected.add(namespace)
+
+    def _cleaned(self, text: bytes) -> bytes:
+        inventory = self._inventory
+        text = exports.without_logs(text)
+        inventory.coverage.redacted |= HIDDEN.encode() in text
+        if exports.TIME_OFFSET in text:
+            inventory.read_at = inventory.read_at or datetime.now(UTC)
+            text = exports.with_times(text, inventory.read_at)
+        return text
+
+    def _note_version(self, data: Contents) -> None:
+        match _loosely(data):
+            case {"string": str(version)} | {"info": {"gitVersion": str(version)}}:
+                self._inventory.server_version = version
+
+    def _note_time(self, data: Contents) -> None:
+        """must-gather writes when it started, and then when it ended."""
+        for time, offset in _GO_TIME.findall(data[:1000]):
+            with suppress(ValueError):
+                self._inventory.read_at = datetime.fromisoformat((time + offset).decode())
+
+    def _note_errors(self, data: Contents, kind: type[Object]) -> None:
+        """They are a list of messages, or a message for each namespace."""
+        errors = _loosely(data)
+        if isinstance(errors, dict):
+            errors = list(errors.values())
+        if errors and isinstance(errors, list):
+            self._inventory.refused_kinds[kind] = " ".join(str(errors[0]).split())[:300]
+            self._pods_failed |= kind is Pod
+
+
+def settle_coverage(inventory: Inventory) -> None:
+    """For what shows only once all dumps have been read."""
+    coverage = inventory.coverage
+    found = {obj.metadata.namespace for obj in inventory.objects if type(obj) is Pod}
+    if coverage.pod_namespaces is not None:
+        others = found.difference(coverage.pod_namespaces)
+        if len(others) > 1:  # another dump has added all pods
+            coverage.pod_namespaces = coverage.denied = None
+            inventory.refused_kinds.pop(Pod, None)
+        else:
+            coverage.add_pods_of(list(others))
+    elif len(found) == 1 and found != {"kube-system"} and inventory.server_version is None:
+        # kubectl without -A: a node that has really booted runs pods of kube-system too.
+        node = next((obj for obj in inventory.objects if type(obj) is Node), None)
+        if node is not None and _BOOTED.search(memoryview(node.raw)):
+            coverage.add_pods_of(list(found))
+
+
+def _loosely(data: Contents) -> Any:
+    try:
+        return msgspec.json.decode(data)
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        return None
+
+
+def _fields(raw: Raw) -> dict[str, Raw] | None:
+    try:
+        return msgspec.json.decode(raw, type=dict[str, Raw])
+    except (msgspec.DecodeError, RecursionError):
+        return None
+
+
+def _is_array_of_objects(raw: Raw) -> bool:
+    try:
+        items = msgspec.json.decode(raw, type=list[dict[str, Raw]])
+    except (msgspec.DecodeError, RecursionError):
+        return False
+    return all(item.keys() >= {"kind", "metadata"} for item in items)

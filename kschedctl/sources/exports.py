@@ -1,0 +1,74 @@
+"""Single files that are more than a row of objects: cluster-info's output, and simulators' exports."""
+
+from __future__ import annotations
+
+import re
+from datetime import datetime, timedelta
+
+import msgspec
+from msgspec import Raw
+
+from kschedctl.api.kinds import KINDS
+from kschedctl.api.meta import Document
+from kschedctl.sources.capture import FoundConfig
+from kschedctl.sources.inventory import Inventory
+
+_LOGS_START = re.compile(rb"\n==== START logs for ([^\r\n]*) ====")
+_SIGN_OFF = re.compile(rb"\nCluster info dumped to [^\n]*\s*$")
+TIME_OFFSET = b"$(time-offset-nanosecond "
+_OFFSET = re.compile(re.escape(TIME_OFFSET) + rb"(-?\d{1,19})\)")
+_EXPORTED = {
+    "nodes": "Node",
+    "pods": "Pod",
+    "namespaces": "Namespace",
+    "pvs": "PersistentVolume",
+    "pvcs": "PersistentVolumeClaim",
+    "storageClasses": "StorageClass",
+    "priorityClasses": "PriorityClass",
+}
+_CONFIG_HEAD = {"apiVersion": "kubescheduler.config.k8s.io/v1", "kind": "KubeSchedulerConfiguration"}
+
+
+def without_logs(text: bytes) -> bytes:
+    """Logs may hold JSON, `---` or any bytes at all. Their line breaks stay, to keep line numbers true."""
+    kept, position = [], 0
+    while start := _LOGS_START.search(text, position):
+        closing = b"==== END logs for %b ====" % start[1]
+        end = text.find(closing, start.end())
+        if end < 0:  # cut short: what is left will not parse, and the message names this line
+            break
+        kept += [text[position : start.start()], b"\n" * text.count(b"\n", start.start(), end)]
+        position = end + len(closing)
+    return b"".join([*kept, _SIGN_OFF.sub(b"\n", text[position:])])
+
+
+def with_times(text: bytes, start: datetime) -> bytes:
+    """kwokctl writes each time as its distance from the start of the export."""
+    return _OFFSET.sub(
+        lambda found: (
+            f"{start + timedelta(microseconds=int(found[1]) // 1000):%Y-%m-%dT%H:%M:%S.%fZ}".encode()
+        ),
+        text,
+    )
+
+
+def add_if_export(inventory: Inventory, fields: dict[str, Raw], origin: str) -> bool:
+    """kube-scheduler-simulator's export is a map of arrays whose items name no kind."""
+    if "kind" in fields or not fields.keys() >= {"nodes", "pods"}:
+        return False
+    for key, kind in _EXPORTED.items():
+        if key in fields:
+            inventory.listed_kinds.add(KINDS[kind])
+            if bytes(memoryview(fields[key])[:4]) != b"null":
+                inventory.add_document(fields[key], f"{origin}: {key}", KINDS[kind])
+    if "schedulerConfig" in fields:
+        name = f"schedulerConfig of {origin}"
+        try:
+            config = msgspec.json.decode(fields["schedulerConfig"], type=Document | None)
+        except msgspec.DecodeError:
+            inventory.scheduler_configs.append(FoundConfig(name))
+            return True
+        if config:
+            whole = config | {key: config.get(key) or value for key, value in _CONFIG_HEAD.items()}
+            inventory.scheduler_configs.append(FoundConfig(name, msgspec.json.encode(whole).decode()))
+    return True

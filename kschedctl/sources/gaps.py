@@ -1,0 +1,76 @@
+"""Putting what a source left out into words, with the command that would collect it."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator
+
+from kschedctl.api.caveats import Caveat, CaveatCode
+from kschedctl.api.kinds import encode_value, plural
+from kschedctl.api.meta import Object
+from kschedctl.api.node import Node
+from kschedctl.api.pod import Pod
+from kschedctl.phrases import counted, listed, near_miss, quoted
+from kschedctl.sources.coverage import HIDDEN
+from kschedctl.sources.inventory import Inventory
+
+ROLE_ADVICE = (
+    "A full answer needs a ClusterRole that may list nodes, pods and the objects around them: "
+    "an administrator finds it in kschedctl's examples/cluster-role.yaml."
+)
+
+
+def command_for(kinds: Iterable[type[Object]]) -> str:
+    return f"kubectl get {','.join(map(plural, kinds))} -A -o json"
+
+
+def input_caveats(inventory: Inventory, present: Collection[type[Object]]) -> Iterator[Caveat]:
+    """Those that bear on every answer. `present` are the kinds of which there are objects."""
+    coverage = inventory.coverage
+    if coverage.denied is not None:
+        message = f"Not all nodes and pods may be read, so no placement can be judged: {coverage.denied}."
+        yield Caveat(CaveatCode.FORBIDDEN, f"{message} {ROLE_ADVICE}")
+        return
+    for kind, reason in inventory.refused_kinds.items():
+        extent = "could not all be read" if kind in present else "could not be read, and count as none"
+        message = f"The {plural(kind)} {extent}: {reason}. With the right to, run: {command_for([kind])}"
+        yield Caveat(CaveatCode.KIND_MISSING, message)
+    for kind in (Node, Pod):
+        if kind not in {*present, *inventory.listed_kinds, *inventory.refused_kinds}:
+            message = f"The input has no {plural(kind)}. Add them with: {command_for([kind])}"
+            yield Caveat(CaveatCode.KIND_MISSING, message)
+    if namespaces := coverage.pod_namespaces:
+        yield Caveat(
+            CaveatCode.PODS_MISSING,
+            f"The input has only the pods of {listed(namespaces)}, so nodes may be fuller than they look. "
+            f"Add the rest with: {command_for([Pod])}",
+        )
+    for name, count in inventory.skipped_kinds.items():
+        if meant := near_miss(name, ("Node", "Pod")):
+            message = f"Skipped {counted(count, 'object')} of kind {quoted(name)}; did you mean {meant}?"
+            yield Caveat(CaveatCode.KIND_MISSING, message)
+    if coverage.redacted and (hidden := list(dict.fromkeys(_hidden_fields(inventory.objects)))):
+        yield redaction_caveat(hidden)
+
+
+def redaction_caveat(fields: Iterable[str]) -> Caveat:
+    return Caveat(
+        CaveatCode.REDACTED,
+        f"The input has {HIDDEN} in {listed(fields)}, and it was taken for the real value. "
+        "Collect the dump with fewer redactors, or with: kschedctl snapshot FILE",
+    )
+
+
+def is_hidden(value: object) -> bool:
+    return HIDDEN.encode() in encode_value(value)
+
+
+def _hidden_fields(objects: Iterable[Object]) -> Iterator[str]:
+    """Those that tell what runs where, and who may."""
+    for obj in objects:
+        if type(obj) is Node:
+            fields = {"nodes' names": obj.name, "nodes' taints": obj.spec.taints}
+        elif type(obj) is Pod:
+            fields = {"pods' names": obj.key, "pods' nodeName": obj.spec.node_name}
+        else:
+            continue
+        yield from (name for name, value in fields.items() if is_hidden(value))

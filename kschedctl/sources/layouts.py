@@ -1,0 +1,93 @@
+"""What the path of a file in a dump says of its content, for each tool that writes dumps."""
+
+from __future__ import annotations
+
+import enum
+import re
+from typing import NamedTuple
+
+from kschedctl.api.kinds import KINDS, plural
+from kschedctl.api.meta import Object
+
+
+class Role(enum.Enum):
+    OBJECTS = enum.auto()
+    # No tool's layout names the file, so it may be anything.
+    UNCERTAIN = enum.auto()
+    ERRORS = enum.auto()
+    VERSION = enum.auto()
+    TIMESTAMP = enum.auto()
+
+
+class Entry(NamedTuple):
+    role: Role
+    kind: type[Object] | None = None
+    # The namespace whose pods were collected, if the file shows that.
+    namespace: str | None = None
+    # A namespace that every cluster has, and that this tool collects only when it collects all.
+    sentinel: str = ""
+
+
+_BY_RESOURCE: dict[str, type[Object] | None] = {plural(kind): kind for kind in KINDS.values()} | {
+    "pvs": KINDS["PersistentVolume"],
+    "pvcs": KINDS["PersistentVolumeClaim"],
+    "resourcequota": KINDS["ResourceQuota"],
+    "configmaps": None,  # read for a scheduler config
+}
+_BUNDLE = re.compile(r"(?:^|/)cluster-resources/(.*)")
+_BUNDLE_FILE = re.compile(r"(?P<resource>[a-z-]+?)(?P<errors>-errors)?(?:/(?P<namespace>[^/]+))?\.json")
+_VELERO = re.compile(
+    r"(?:^|/)resources/(?P<resource>[a-z0-9]+)(?:\.[^/]+)?/(?P<version>v\d[^/]*/)?"
+    r"(?:cluster|namespaces/(?P<namespace>[^/]+))/(?P<name>[^/]+)\.json$"
+)
+_MUST_GATHER = re.compile(
+    r"(?:^|/)(?:cluster-scoped-resources|namespaces/(?P<namespace>[^/]+))/"
+    r"(?:core|apps|batch|policy|[^/]+\.[^/]+)/(?P<resource>[a-z0-9]+)(?:/[^/]+)?\.yaml$"
+)
+_CLUSTER_INFO = re.compile(r"(?:^|/)(?P<namespace>[^/]+)/pods\.(?:json|yaml)$")
+_READABLE = re.compile(r"\.(?:(?:json|jsonl|ya?ml|ksched)(?:\.gz)?|tar|tar\.gz|tgz|zip)$", re.IGNORECASE)
+_UNRELATED = re.compile(r"(?:^|/)(?:\.[^./]|__MACOSX/|secrets?\.[a-z.]+$)")
+
+
+def classify(path: str) -> Entry | None:
+    """None for a file that need not be read: logs, Secrets, and kinds without a bearing on scheduling."""
+    if _UNRELATED.search(path):
+        return None
+    if path.endswith("cluster-info/cluster_version.json"):
+        return Entry(Role.VERSION)
+    if path.rpartition("/")[2] == "timestamp":
+        return Entry(Role.TIMESTAMP)
+    if inside := _BUNDLE.search(path):
+        return _in_bundle(inside[1]) if not inside[1].endswith((".yaml", ".yml")) else Entry(Role.UNCERTAIN)
+    if match := _VELERO.search(path):
+        if not (match["version"] or "-preferredversion/").endswith("-preferredversion/"):
+            return None
+        namespace = match["name"] if match["resource"] == "namespaces" else match["namespace"]
+        return _objects(match["resource"], namespace, "kube-system", shown_by=("namespaces", "pods"))
+    if match := _MUST_GATHER.search(path):
+        return _objects(match["resource"], match["namespace"], "kube-public")
+    return Entry(Role.UNCERTAIN) if _READABLE.search(path) else None
+
+
+def cluster_info_namespace(path: str) -> str | None:
+    match = _CLUSTER_INFO.search(path)
+    return match["namespace"] if match else None
+
+
+def _in_bundle(path: str) -> Entry | None:
+    if (match := _BUNDLE_FILE.fullmatch(path)) is None:
+        return None
+    resource = match["resource"].replace("-", "")
+    if match["errors"]:
+        return Entry(Role.ERRORS, kind) if (kind := _BY_RESOURCE.get(resource)) else None
+    return _objects(resource, match["namespace"], "kube-system")
+
+
+def _objects(
+    resource: str, namespace: str | None, sentinel: str, shown_by: tuple[str, ...] = ("pods",)
+) -> Entry | None:
+    if resource not in _BY_RESOURCE:
+        return None
+    kind = _BY_RESOURCE[resource]
+    role = Role.OBJECTS if kind else Role.UNCERTAIN
+    return Entry(role, kind, namespace if resource in shown_by else None, sentinel)
