@@ -102,3 +102,16 @@ class Object(Value, frozen=True, eq=False, kw_only=True):
 
 class Namespace(Object, frozen=True):
     namespaced = False
+
+
+class _Annotated(Value, frozen=True):
+    annotations: dict[str, Any] | None = None
+
+
+class _WithAnnotations(Value, frozen=True):
+    metadata: _Annotated = _Annotated()
+
+
+def annotations_of(obj: Object) -> dict[str, Any]:
+    """All of them. They are bulky, so only the few that scheduling needs are decoded up front."""
+    return msgspec.json.decode(obj.raw, type=_WithAnnotations).metadata.annotations or {}

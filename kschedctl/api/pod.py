@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import Any, Self
 
 from msgspec import field
@@ -67,6 +67,7 @@ class PodSpec(Value, frozen=True):
     priority_class_name: str = ""
     preemption_policy: str = ""
     runtime_class_name: str = ""
+    active_deadline_seconds: int | None = None
 
     def all_containers(self) -> Iterator[tuple[str, int, Container]]:
         """Every container, with the list that holds it and its index there."""
@@ -113,6 +114,13 @@ class Pod(Object, frozen=True):
         return self.status.phase in ("Succeeded", "Failed")
 
     @property
+    def is_ready(self) -> bool:
+        """A pod that has a node and reports nothing to the contrary, as those that we place do."""
+        ready = self.status.condition("Ready")
+        is_well = ready.status == "True" if ready else self.status.phase in ("", "Running")
+        return is_well and bool(self.spec.node_name) and not self.terminating
+
+    @property
     def is_daemon(self) -> bool:
         return (owner := self.controller) is not None and owner.kind == "DaemonSet"
 
@@ -120,6 +128,16 @@ class Pod(Object, frozen=True):
     def is_static(self) -> bool:
         owned_by_node = (owner := self.controller) is not None and owner.kind == "Node"
         return owned_by_node or self.metadata.annotations.mirror_pod is not None
+
+    @property
+    def likeness(self) -> Hashable:
+        """Equal for pending pods that the scheduler cannot tell apart."""
+        # The rest, such as token volumes, differ only in their generated names.
+        volumes = tuple(volume for volume in self.spec.volumes if volume != Volume(name=volume.name))
+        is_unique = self.spec.node_name or self.status.nominated_node_name
+        if is_unique or any(volume.ephemeral is not None for volume in volumes):
+            return self
+        return self.namespace, self.labels, self.controller, replace(self.spec, volumes=volumes)
 
     def with_spec(self, **changes: Any) -> Self:
         return replace(self, spec=replace(self.spec, **changes))

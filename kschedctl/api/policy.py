@@ -96,6 +96,7 @@ class BudgetSpec(Value, frozen=True):
 
 class BudgetStatus(Value, frozen=True):
     disruptions_allowed: Int32 = 0
+    expected_pods: Int32 = 0
     disrupted_pods: dict[str, Any] | None = None
 
 

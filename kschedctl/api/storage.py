@@ -135,6 +135,7 @@ class AttachLimit(Value, frozen=True):
 class CSINodeDriver(Value, frozen=True):
     name: str = ""
     allocatable: AttachLimit = AttachLimit()
+    topology_keys: tuple[str, ...] = ()
 
 
 class CSINodeSpec(Value, frozen=True):

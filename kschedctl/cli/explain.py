@@ -4,7 +4,14 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from kschedctl.cli.options import ClusterFlags, FailOnFlag, Format, InputFlags, OutputFlags, SchedulerFlags
+from kschedctl.cli.options import (
+    ClusterFlags,
+    FailOnFlag,
+    InputFlags,
+    OutputFlags,
+    SchedulerFlags,
+    WhatIfFlags,
+)
 from kschedctl.errors import InputError
 
 
@@ -26,6 +33,7 @@ def explain(
     inputs: InputFlags,
     source: ClusterFlags,
     scheduler: SchedulerFlags,
+    what_if: WhatIfFlags,
     out: OutputFlags,
 ) -> None:
     """Why is this pod pending, or why would it go there?
@@ -39,44 +47,33 @@ def explain(
       kschedctl explain deploy/web -n shop --node general-1
       kschedctl explain -f pod.yaml --snapshot cluster.json -o json
     """
-    from kschedctl.api.node import Node
     from kschedctl.api.selectors import parse_selector
-    from kschedctl.cli import loading
     from kschedctl.cli.finishing import finish
+    from kschedctl.cli.setting import prepare
     from kschedctl.questions import explain as question
-    from kschedctl.questions.fixes.commands import Kubectl
-    from kschedctl.questions.manifests import sole_file, subjects_of
-    from kschedctl.questions.subjects import Subject, find_named, resolve
+    from kschedctl.questions.manifests import subjects_of
+    from kschedctl.questions.subjects import Subject, resolve
     from kschedctl.render.explain import explanation_page
     from kschedctl.render.explain.document import explanation_document
-    from kschedctl.simulation.assembly import assemble
+    from kschedctl.simulation.node_edits import find_nodes
 
     if inputs.filename and (names or selector is not None):
         raise InputError("give -f, or pods to look for in the cluster, not both")
-    loading.check_one_stdin(inputs.filename, source.snapshot, [scheduler.config])
     labels = None if selector is None else parse_selector(selector)
-    choice = loading.scheduler_choice(scheduler)
-    simulation = assemble(
-        loading.read_source(source, events_of=inputs.namespace, all_events=all_namespaces), choice
-    )
-    cluster, namespace = simulation.cluster, inputs.namespace or simulation.namespace
-
-    scope = file = None
+    setting = prepare(source, scheduler, what_if, inputs, all_events=all_namespaces)
+    simulation, cluster = setting.simulation, setting.simulation.cluster
     if inputs.filename:
-        manifests = loading.read_manifests(inputs, namespace)
-        subjects, file = subjects_of(simulation, manifests), sole_file(manifests, inputs.filename)
+        subjects, scope = subjects_of(simulation, setting.manifests), None
     else:
-        pods, scope = resolve(cluster, names or (), None if all_namespaces else namespace, labels)
+        pods, scope = resolve(cluster, names or (), None if all_namespaces else setting.namespace, labels)
         subjects = list(map(Subject, pods))
-    chosen = [cluster.nodes.rows.index(find_named(cluster, Node, name, None)[0]) for name in node or ()]
+    chosen = [cluster.nodes.rows.index(each) for name in node or () for each in find_nodes(cluster, name)]
     depth = question.Depth.of(out.top, complete=out.is_complete, chosen=chosen)
-    answer = question.explain(
-        simulation, subjects, scope, depth, Kubectl(cluster, loading.kubectl_flags(source), file)
-    )
+    answer = question.explain(simulation, subjects, scope, depth, setting.kubectl)
     finish(
         answer,
         out,
-        lambda: explanation_page(answer, wide=out.output is Format.WIDE, top=out.top),
+        lambda: explanation_page(answer, wide=out.is_wide, top=out.top),
         lambda: explanation_document(answer),
         fail_on,
     )

@@ -48,6 +48,32 @@ class SchedulerFlags:
         list[str] | None,
         Option(metavar="NAME=PROFILE", help="Judge the pods of another scheduler by a profile (repeatable)."),
     ] = None
+    sample: Annotated[
+        bool, Option("--sample", help="Look at only as many nodes as the real scheduler does.")
+    ] = False
+    seed: Annotated[int | None, Option(metavar="N", help="Break ties by a draw, and not by name.")] = None
+
+
+def _repeatable(metavar: str, help_text: str) -> Any:
+    return Option(metavar=metavar, help=f"What if: {help_text}")
+
+
+@dataclass(frozen=True)
+class WhatIfFlags:
+    add_node: Annotated[
+        list[str] | None, _repeatable("LIKE[=COUNT]", "add copies of a node, or of @node.yaml.")
+    ] = None
+    remove_node: Annotated[
+        list[str] | None, _repeatable("NODE", "remove a node. Any NODE may be a '[selector]'.")
+    ] = None
+    cordon: Annotated[list[str] | None, _repeatable("NODE", "cordon a node.")] = None
+    uncordon: Annotated[list[str] | None, _repeatable("NODE", "uncordon a node.")] = None
+    taint: Annotated[list[str] | None, _repeatable("NODE=TAINT[-]", "add or remove key[=value]:Effect.")] = (
+        None
+    )
+    label: Annotated[list[str] | None, _repeatable("NODE=KEY=VALUE", "set a label; KEY- removes it.")] = None
+    delete: Annotated[list[str] | None, _repeatable("TYPE/NAME", "delete an object and what it owns.")] = None
+    apply: Annotated[list[str] | None, _repeatable("FILE", "apply manifests and place their pods.")] = None
 
 
 @dataclass(frozen=True)
@@ -60,6 +86,14 @@ class InputFlags:
     namespace: Annotated[
         str | None, Option("--namespace", "-n", metavar="NAME", help="The namespace, if not the context's.")
     ] = None
+    server_dry_run: Annotated[
+        bool,
+        Option("--server-dry-run", help="Let the API server and its webhooks admit each pod (dryRun=All)."),
+    ] = False
+    extended_resource_toleration: Annotated[
+        bool | None,
+        Option(help="Pods tolerate taints named after their extended resources, as on EKS and GKE."),
+    ] = None
 
 
 @dataclass(frozen=True)
@@ -70,6 +104,10 @@ class OutputFlags:
     ignore_caveat: Annotated[
         list[CaveatCode] | None, Option(metavar="CODE", help="A caveat that --strict lets pass (repeatable).")
     ] = None
+
+    @property
+    def is_wide(self) -> bool:
+        return self.output is Format.WIDE
 
     @property
     def is_complete(self) -> bool:

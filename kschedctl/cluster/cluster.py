@@ -29,12 +29,20 @@ class _Total:
     moves_seen: int
 
 
+@dataclass
+class _Derived:
+    value: Any
+    kinds: set[type[Object]]
+
+
 class Cluster:
     """Nodes and pods are known by their row in `nodes` and `pods`, which never changes."""
 
     def __init__(self, objects: Iterable[Object]) -> None:
         """Of two objects with one kind and name, the later counts."""
         self._objects: dict[type[Object], dict[str, dict[str, Any]]] = defaultdict(lambda: defaultdict(dict))
+        # The kinds that the index being derived has looked at.
+        self._consulted: set[type[Object]] = set()
         for obj in objects:
             self._objects[type(obj)][obj.metadata.namespace][obj.metadata.name] = obj
         self.nodes = Table(sorted(self.all(Node), key=lambda node: node.name))
@@ -45,18 +53,25 @@ class Cluster:
         self._nominees = {pod for pod in self.pods.rows if _is_nominee(pod)}
         self._moves: list[tuple[Pod, int, int]] = []
         self._totals: dict[Measure[Pod, Any], _Total] = {}
-        self._derived: dict[Callable[[Cluster], Any], Any] = {}
+        self._derived: dict[Callable[[Cluster], Any], _Derived] = {}
         self._undo: list[Callable[[], object]] | None = None
 
     def get(self, kind: type[ObjectT], name: str, namespace: str = "") -> ObjectT | None:
-        return cast(ObjectT | None, self._objects[kind][namespace].get(name))
+        self._consulted.add(kind)
+        found: ObjectT | None = self._objects[kind][namespace].get(name)
+        return found
 
     def all(self, kind: type[ObjectT], namespace: str | None = None) -> list[ObjectT]:
+        self._consulted.add(kind)
         if namespace is not None:
             return list(self._objects[kind][namespace].values())
         return [obj for named in self._objects[kind].values() for obj in named.values()]
 
+    def objects(self) -> list[Object]:
+        return [obj for kind in list(self._objects) for obj in self.all(kind)]
+
     def has_any(self, kind: type[Object]) -> bool:
+        self._consulted.add(kind)
         return any(self._objects[kind].values())
 
     def namespace_labels(self, name: str) -> Labels:
@@ -64,10 +79,13 @@ class Cluster:
         return Labels({**(namespace.labels if namespace else {}), "kubernetes.io/metadata.name": name})
 
     def derived(self, index: Callable[[Cluster], T]) -> T:
-        """`index(cluster)`, kept until an object other than a pod changes."""
+        """`index(cluster)`, kept until a node changes, or an object of a kind that it read. Pods aside."""
         if index not in self._derived:
-            self._derived[index] = index(self)
-        return cast(T, self._derived[index])
+            outer, self._consulted = self._consulted, {Node}
+            self._derived[index] = _Derived(index(self), self._consulted)
+            self._consulted = outer
+        self._consulted |= self._derived[index].kinds
+        return cast(T, self._derived[index].value)
 
     @property
     def node_of(self) -> Ints:
@@ -148,7 +166,9 @@ class Cluster:
         else:
             named[key.name] = obj
         if not isinstance(key, Pod):
-            self._derived.clear()
+            self._derived = {
+                index: kept for index, kept in self._derived.items() if type(key) not in kept.kinds
+            }
         self._on_rollback(lambda: self._store(key, old))
 
     def _add_pod(self, pod: Pod) -> None:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 from kschedctl.api.pod import Pod
 from kschedctl.api.versions import Behaviours
 from kschedctl.cluster.cluster import Cluster
+from kschedctl.framework.chance import Chance
 from kschedctl.framework.status import PluginError
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ class Cycle:
     cluster: Cluster
     behaviours: Behaviours
     profile: Profile
+    chance: Chance = field(default_factory=Chance)
     state: dict[StateKey[Any], Any] = field(default_factory=dict)
     skipped_filters: set[str] = field(default_factory=set)
 

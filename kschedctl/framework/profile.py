@@ -45,6 +45,8 @@ class Profile:
 
     def nodes_to_find(self, nodes: int) -> int:
         """How many feasible nodes the real scheduler finds before it stops looking."""
+        if not self.at(interface.ScorePlugin):
+            return min(nodes, 1)
         if nodes < _MIN_NODES_TO_FIND:
             return nodes
         percentage = self.percentage_of_nodes_to_score or max(5, 50 - nodes // 125)

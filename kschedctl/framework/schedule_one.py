@@ -5,8 +5,6 @@ from __future__ import annotations
 import enum
 from dataclasses import dataclass
 
-import numpy as np
-
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.filtering import Filtering, find_nodes_that_fit
 from kschedctl.framework.interface import PostFilterPlugin, PostFilterResult, PreEnqueuePlugin
@@ -33,7 +31,7 @@ class Attempt:
     filtering: Filtering
     message: str | None = None
     scoring: Scoring | None = None
-    # All that tie for the top, by name.
+    # All that tie for the top. The first is chosen.
     best_nodes: tuple[int, ...] = ()
     post_filter: PostFilterResult | None = None
 
@@ -65,7 +63,7 @@ def schedule_one(cycle: Cycle, *, preempt: bool = True) -> Attempt:
 
 
 def _select_host(cycle: Cycle, filtering: Filtering) -> Attempt:
-    feasible = np.flatnonzero(filtering.feasible)
+    feasible = cycle.chance.nodes_found(cycle, filtering.feasible)
     if filtering.nominated is not None or len(feasible) == 1:
         node = int(feasible[0]) if filtering.nominated is None else filtering.nominated
         return Attempt(cycle, Outcome.SCHEDULED, filtering, best_nodes=(node,))
@@ -75,7 +73,7 @@ def _select_host(cycle: Cycle, filtering: Filtering) -> Attempt:
         return Attempt(cycle, Outcome.UNSCHEDULABLE, filtering, str(fault))
     totals, nodes = scoring.totals, cycle.cluster.nodes
     best = sorted(feasible[totals == totals.max()].tolist(), key=lambda row: nodes[row].name)
-    return Attempt(cycle, Outcome.SCHEDULED, filtering, scoring=scoring, best_nodes=tuple(best))
+    return Attempt(cycle, Outcome.SCHEDULED, filtering, scoring=scoring, best_nodes=cycle.chance.drawn(best))
 
 
 def _run_post_filters(filtering: Filtering) -> PostFilterResult:

@@ -5,29 +5,45 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from kschedctl.api.pod import Pod
 from kschedctl.errors import InputError
+from kschedctl.phrases import counted, listed
 from kschedctl.questions.subjects import Subject
+from kschedctl.simulation.api_server import renew_ephemeral_claims
+from kschedctl.simulation.applying import apply_manifests
+from kschedctl.simulation.controllers import Context, Controller
+from kschedctl.simulation.queue import Queue
 from kschedctl.simulation.simulation import Simulation
 from kschedctl.sources.inventory import Inventory
-from kschedctl.workloads.admission import RejectedError, admit
+from kschedctl.workloads.admission import RejectedError
+from kschedctl.workloads.quota import check_pod_quota
+
+
+def workloads_of(manifests: Inventory, context: Context) -> list[Controller]:
+    """Applies the manifests. Raises InputError if none of them makes pods."""
+    if controllers := apply_manifests(manifests, context):
+        return controllers
+    others = listed(counted(count, kind) for kind, count in manifests.skipped_kinds.items())
+    raise InputError(
+        f"{manifests.description}: no pod or workload in it" + (f"; skipped {others}" if others else "")
+    )
 
 
 def subjects_of(simulation: Simulation, manifests: Inventory) -> list[Subject]:
-    """The other objects take effect in the cluster."""
-    pods = [obj for obj in manifests.objects if isinstance(obj, Pod)]
-    if not pods:
-        raise InputError(f"{manifests.description}: no pod in it")
-    for obj in manifests.objects:
-        if not isinstance(obj, Pod):
-            simulation.cluster.put(obj)
-    subjects = []
-    for pod in pods:
-        try:
-            subjects.append(Subject(admit(pod, simulation.cluster, simulation.behaviours), pod))
-        except RejectedError as refusal:
-            subjects.append(Subject(pod, pod, str(refusal)))
-    return subjects
+    """A pod for each workload."""
+    return [next_subject(each) for each in workloads_of(manifests, Context(Queue(simulation)))]
+
+
+def next_subject(controller: Controller) -> Subject:
+    manifest, simulation = controller.blueprint.obj, controller.simulation
+    pod = controller.next_pod()
+    try:
+        pod = controller.admitted(pod)
+        controller.create_claims(pod)
+        check_pod_quota(pod, simulation.cluster)
+    except RejectedError as refusal:
+        return Subject(pod, manifest, str(refusal))
+    renew_ephemeral_claims(simulation, pod)
+    return Subject(pod, manifest)
 
 
 def sole_file(manifests: Inventory, paths: Sequence[str]) -> str | None:

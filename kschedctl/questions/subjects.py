@@ -5,29 +5,18 @@ from __future__ import annotations
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
-from msgspec.structs import replace
-
-from kschedctl.api import controllers
-from kschedctl.api.kinds import ObjectT, plural
+from kschedctl.api.controllers import ReplicationController, Workload
+from kschedctl.api.kinds import KINDS
 from kschedctl.api.meta import Object
 from kschedctl.api.pod import Pod
 from kschedctl.api.selectors import LabelSelector
-from kschedctl.api.volumes import Volume
 from kschedctl.cluster.cluster import Cluster
 from kschedctl.errors import InputError
-from kschedctl.phrases import did_you_mean, listed, quoted
+from kschedctl.phrases import listed
+from kschedctl.simulation.lookup import find_named, parse_reference
 from kschedctl.workloads.owners import owners_of
 
-_SHORT_NAMES: dict[type[Object], str] = {
-    Pod: "po",
-    controllers.Deployment: "deploy",
-    controllers.ReplicaSet: "rs",
-    controllers.StatefulSet: "sts",
-    controllers.DaemonSet: "ds",
-    controllers.Job: "job",
-    controllers.CronJob: "cj",
-    controllers.ReplicationController: "rc",
-}
+_WITH_PODS = [kind for kind in KINDS.values() if issubclass(kind, Pod | Workload | ReplicationController)]
 
 
 @dataclass(frozen=True)
@@ -40,15 +29,7 @@ class Subject:
 
     @property
     def likeness(self) -> Hashable:
-        """Equal for pods that the scheduler cannot tell apart."""
-        pod = self.pod
-        if self.manifest is not None or pod.spec.node_name or pod.status.nominated_node_name:
-            return pod
-        # The rest, such as token volumes, differ only in their generated names.
-        volumes = tuple(volume for volume in pod.spec.volumes if volume != Volume(name=volume.name))
-        if any(volume.ephemeral is not None for volume in volumes):
-            return pod
-        return pod.namespace, pod.labels, pod.controller, replace(pod.spec, volumes=volumes)
+        return self.pod if self.manifest is not None else self.pod.likeness
 
 
 @dataclass(frozen=True)
@@ -88,43 +69,13 @@ class Scope:
         return f"{of}{labelled} in {place}".lstrip()
 
 
-def parse_reference(text: str, kinds: dict[type[Object], str] = _SHORT_NAMES) -> tuple[type[Object], str]:
-    """`NAME` is a pod; `TYPE/NAME` takes kubectl's names for the type."""
-    if "/" not in text:
-        return Pod, text
-    word, name = text.split("/", 1)
-    for kind, short in kinds.items():
-        if word.lower().split(".")[0] in (kind.__name__.lower(), plural(kind), short):
-            return kind, name
-    raise InputError(
-        f"{quoted(word)} in {quoted(text)} is not "
-        f"{listed((kind.__name__.lower() for kind in kinds), 9, 'or')}. "
-        f"If it is a namespace, write: {name} -n {word}"
-    )
-
-
-def find_named(cluster: Cluster, kind: type[ObjectT], name: str, namespace: str | None) -> list[ObjectT]:
-    """In one namespace, or in all. Raises InputError, with what may have been meant, if there is none."""
-    everywhere = [obj for obj in cluster.all(kind) if obj.name == name]
-    if found := [obj for obj in everywhere if namespace in (None, obj.namespace) or not kind.namespaced]:
-        return found
-    hint = f"; there is one in namespace {listed(obj.namespace for obj in everywhere)}" if everywhere else ""
-    known = [obj.name for obj in cluster.all(kind, namespace if kind.namespaced else None)]
-    if not hint and (longer := sorted(other for other in known if other.startswith(name + "-"))):
-        hint = f"; did you mean {listed(longer, last='or')}?"
-    place = f" in namespace {namespace}" if namespace and kind.namespaced else ""
-    raise InputError(
-        f"no {kind.__name__.lower()} {quoted(name)}{place}{hint or did_you_mean(name, known[:5000])}"
-    )
-
-
 def resolve(
     cluster: Cluster, references: Sequence[str], namespace: str | None, selector: LabelSelector | None
 ) -> tuple[list[Pod], Scope | None]:
     """The pods that are named, and the scope whose pending pods are wanted besides."""
     pods: list[Pod] = []
     workloads = set()
-    for kind, name in map(parse_reference, references):
+    for kind, name in (parse_reference(text, _WITH_PODS) for text in references):
         if kind is Pod:
             pods += find_named(cluster, Pod, name, namespace)
             continue

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from kschedctl.api.meta import Document
+from kschedctl.phrases import counted
 from kschedctl.questions.decision import Answer, Decision
-from kschedctl.render.page import Block, Heading, Item, Items, Paragraph, Span, Tone
+from kschedctl.render.page import Block, Heading, Item, Items, Line, Paragraph, Row, Span, Table, Tone
+from kschedctl.simulation.simulation import Basis
 
 API_VERSION = "kschedctl/v1"
+_DISPLACED_SHOWN = 8
 _SHORT_NAMES = {
     "NodeUnschedulable": "Cordon",
     "NodeName": "Name",
@@ -34,6 +38,7 @@ def short_name(plugin: str) -> str:
 
 
 def footer(answer: Answer) -> Iterator[Block]:
+    yield from _what_if(answer.basis)
     if answer.caveats:
         yield Heading("Caveats")
         yield Items(
@@ -51,6 +56,36 @@ def footer(answer: Answer) -> Iterator[Block]:
     )
 
 
+def _what_if(basis: Basis) -> Iterator[Block]:
+    if not basis.what_if:
+        return
+    yield Heading("What if")
+    lines: list[Line] = [f"These changes were made first: {'; '.join(basis.what_if)}."]
+    if basis.displaced:
+        moved = sum(each.destination is not None for each in basis.displaced)
+        lines.append(
+            f"They put out {counted(len(basis.displaced), 'pod')}, of which {moved:,} found another node."
+        )
+    yield Paragraph(lines)
+    worst_first = sorted(basis.displaced, key=lambda each: each.destination is not None)
+    rows = [
+        Row(
+            [each.pod, each.source, each.destination or Span("none" if each.workload else "lost", Tone.BAD)],
+            [each.reason],
+        )
+        for each in worst_first
+    ]
+    if rows:
+        yield capped(Table(["Pod", "From", "To"], rows, "Why"), _DISPLACED_SHOWN, "pod", "-o json")
+
+
+def capped(table: Table, most: int | None, noun: str, hint: str = "--top or -o wide") -> Table:
+    if most is None or len(table.rows) <= most:
+        return table
+    hidden = f"{counted(len(table.rows) - most, f'more {noun}')}: see {hint}."
+    return replace(table, rows=table.rows[:most], footnotes=[hidden, *table.footnotes])
+
+
 def envelope(kind: str, answer: Answer) -> Document:
     return {
         "apiVersion": API_VERSION,
@@ -58,6 +93,17 @@ def envelope(kind: str, answer: Answer) -> Document:
         "kubernetesVersion": str(answer.basis.version),
         "source": answer.basis.source,
         "config": answer.basis.config,
+        "whatIf": answer.basis.what_if,
+        "displaced": [
+            {
+                "pod": each.pod,
+                "from": each.source,
+                "node": each.destination,
+                "workload": each.workload,
+                "reason": each.reason,
+            }
+            for each in answer.basis.displaced
+        ],
         "caveats": [{"code": str(caveat.code), "message": caveat.message} for caveat in answer.caveats],
     }
 

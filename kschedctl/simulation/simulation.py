@@ -5,19 +5,31 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import NamedTuple
 
-from kschedctl.api.caveats import Caveat
+from kschedctl.api.caveats import Caveat, CaveatCode
 from kschedctl.api.changes import Change, Create, Delete, Patch, apply_edits
 from kschedctl.api.kinds import from_document
 from kschedctl.api.meta import Object
 from kschedctl.api.pod import Pod
 from kschedctl.api.versions import Behaviours, Version
 from kschedctl.cluster.cluster import Cluster
+from kschedctl.framework.chance import Chance
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.profile import Profile
 from kschedctl.framework.schedule_one import Attempt, schedule_one
 from kschedctl.sources.coverage import Coverage
 from kschedctl.workloads.admission import admit
+from kschedctl.workloads.webhooks import Webhooks
+
+
+class Displaced(NamedTuple):
+    pod: str
+    source: str
+    reason: str
+    # None for a pod that nothing creates again.
+    workload: str | None
+    destination: str | None
 
 
 @dataclass(frozen=True)
@@ -31,6 +43,9 @@ class Basis:
     config: str | None
     # When the cluster was seen, if that is known.
     now: datetime | None
+    # The what-if changes that were made first, and the pods that they put out.
+    what_if: tuple[str, ...] = ()
+    displaced: tuple[Displaced, ...] = ()
 
 
 @dataclass
@@ -47,12 +62,19 @@ class Simulation:
     # Schedulers that are not ours, and the profiles that stand in for them.
     stand_ins: Mapping[str, Profile] = field(default_factory=dict)
     coverage: Coverage = field(default_factory=Coverage)
+    added_nodes: set[str] = field(default_factory=set)
+    chance: Chance = field(default_factory=Chance)
+    webhooks: Webhooks = field(default_factory=Webhooks)
 
     def profile_for(self, pod: Pod) -> Profile | None:
         return self.profiles.get(pod.scheduler_name) or self.stand_ins.get(pod.scheduler_name)
 
+    def doubt(self, code: CaveatCode, message: str) -> None:
+        if (caveat := Caveat(code, message)) not in self.caveats:
+            self.caveats.append(caveat)
+
     def attempt(self, pod: Pod, profile: Profile, *, preempt: bool = True) -> Attempt:
-        return schedule_one(Cycle(pod, self.cluster, self.behaviours, profile), preempt=preempt)
+        return schedule_one(Cycle(pod, self.cluster, self.behaviours, profile, self.chance), preempt=preempt)
 
     def apply(self, changes: Iterable[Change]) -> None:
         """Raises LookupError or RejectedError for a change that the API server would not take."""

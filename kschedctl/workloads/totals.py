@@ -18,16 +18,16 @@ def container_total(spec: PodSpec, side: Side) -> Amounts:
     sidecars: Amounts = {}
     starting: Amounts = {}
     for container in spec.containers:
-        running = _sum(running, getattr(container.resources, side))
+        running = summed(running, getattr(container.resources, side))
     for container in spec.init_containers:
         own = getattr(container.resources, side)
         if container.is_sidecar:
-            running, sidecars = _sum(running, own), _sum(sidecars, own)
-        starting = _maximum(starting, sidecars if container.is_sidecar else _sum(own, sidecars))
+            running, sidecars = summed(running, own), summed(sidecars, own)
+        starting = _maximum(starting, sidecars if container.is_sidecar else summed(own, sidecars))
     return _maximum(running, starting)
 
 
-def _sum(first: Amounts, second: Amounts) -> Amounts:
+def summed(first: Amounts, second: Amounts) -> Amounts:
     total = dict(first)
     for name, amount in second.items():
         earlier = first.get(name)

@@ -1,0 +1,86 @@
+"""`capacity`: how many more of a pod fit."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+
+from kschedctl.api.pod import Pod
+from kschedctl.errors import InputError
+from kschedctl.framework.schedule_one import Outcome
+from kschedctl.phrases import listed
+from kschedctl.questions.decision import Answer
+from kschedctl.questions.explain.records import PodReport
+from kschedctl.questions.failures import explain_failures
+from kschedctl.questions.fixes.commands import Kubectl
+from kschedctl.questions.manifests import workloads_of
+from kschedctl.simulation.controllers import Context, Controller
+from kschedctl.simulation.queue import Progress, Queue, Result
+from kschedctl.simulation.simulation import Simulation
+from kschedctl.sources.inventory import Inventory
+
+
+@dataclass(frozen=True)
+class Capacity(Answer):
+    workload: str
+    per_node: Counter[str]
+    # The first pod that does not fit. None if the count stopped at its limit.
+    next_pod: PodReport | None
+
+    @property
+    def replicas(self) -> int:
+        return self.per_node.total()
+
+    def outcomes(self) -> list[Outcome]:
+        if self.replicas or self.next_pod is None:
+            return [Outcome.SCHEDULED]
+        outcome = self.next_pod.decision.outcome
+        return [outcome if outcome is Outcome.UNKNOWN else Outcome.UNSCHEDULABLE]
+
+
+def capacity(
+    simulation: Simulation,
+    manifests: Inventory,
+    kubectl: Kubectl,
+    most: int,
+    progress: Progress | None = None,
+) -> Capacity:
+    """Beside the pods that run already, and without preemption."""
+    controller = _the_workload(manifests, Context(Queue(simulation)))
+    # A queue of its own, so that replicas that are pending already do not take the room.
+    queue = controller.queue = Queue(simulation, preempt=False, progress=progress)
+    controller.new |= controller.old
+    controller.old.clear()
+    per_node: Counter[str] = Counter()
+    results: list[Result] = []
+    for _ in range(most):
+        pod = controller.next_pod()
+        if simulation.cluster.get(Pod, pod.name, pod.namespace) is not None:
+            pod = controller.next_pod()
+        if controller.create(pod):
+            queue.run()
+        results = [queue.results.get(pod.key) or controller.refused[-1]]
+        if results[0].node is None:
+            break
+        per_node[results[0].node] += 1
+    workload, manifest = str(controller.blueprint), controller.blueprint.obj
+    failures = explain_failures(simulation, ((result, workload, manifest) for result in results), kubectl)
+    return Capacity(
+        simulation.basis,
+        list(simulation.caveats),
+        workload,
+        per_node,
+        failures[0].report if failures else None,
+    )
+
+
+def _the_workload(manifests: Inventory, context: Context) -> Controller:
+    first, *others = workloads_of(manifests, context)
+    if others:
+        names = listed(str(each.blueprint) for each in (first, *others))
+        raise InputError(
+            f"{manifests.description}: capacity takes one workload, and this has {names}; place takes many"
+        )
+    if first.blueprint.kind == "DaemonSet":
+        raise first.blueprint.fault("a DaemonSet has one pod a node; place tells whether they fit")
+    return first

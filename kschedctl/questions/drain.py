@@ -1,0 +1,191 @@
+"""`drain`: whether the pods of some nodes would fit elsewhere."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from kschedctl.api.changes import Patch
+from kschedctl.api.meta import annotations_of
+from kschedctl.api.node import Node
+from kschedctl.api.pod import Pod
+from kschedctl.framework.schedule_one import Outcome
+from kschedctl.phrases import listed
+from kschedctl.questions.decision import Answer, Decision
+from kschedctl.questions.explain.records import Lead, PodReport
+from kschedctl.questions.failures import FailedPods, decision_of, explain_failures
+from kschedctl.questions.fixes.commands import Kubectl
+from kschedctl.questions.place import Eviction, evictions_of
+from kschedctl.simulation.node_edits import cordoning
+from kschedctl.simulation.queue import Progress, Queue, Result
+from kschedctl.simulation.simulation import Simulation
+from kschedctl.workloads.budgets import Budget, Budgets
+from kschedctl.workloads.owners import top_owner
+
+_DO_NOT_DISRUPT = {
+    "karpenter.sh/do-not-disrupt": "true",
+    "karpenter.sh/do-not-evict": "true",
+    "cluster-autoscaler.kubernetes.io/safe-to-evict": "false",
+}
+
+
+@dataclass(frozen=True)
+class DrainedPod:
+    decision: Decision
+    source: str
+    # None for a pod that nothing would create again.
+    workload: str | None
+    batch: int
+    # The annotation by which it asks autoscalers to leave it alone.
+    do_not_disrupt: str | None
+
+
+class Blocker(NamedTuple):
+    budget: str
+    reason: str
+    pods: list[str]
+
+
+@dataclass(frozen=True)
+class Drain(Answer):
+    batches: list[list[str]]
+    pods: list[DrainedPod]
+    # DaemonSet and static pods.
+    staying: int
+    failures: list[FailedPods]
+    evictions: list[Eviction]
+    blocked_by: list[Blocker]
+    slowed_by: list[str]
+
+    def outcomes(self) -> list[Outcome]:
+        return [pod.decision.outcome for pod in self.pods] + [Outcome.UNSCHEDULABLE] * len(self.blocked_by)
+
+
+def drain(
+    simulation: Simulation,
+    nodes: Sequence[Node],
+    kubectl: Kubectl,
+    batch: int | None = None,
+    progress: Progress | None = None,
+) -> Drain:
+    """In batches, each comes back empty before the next is drained, as in an upgrade."""
+    size = batch or len(nodes) or 1
+    batches = [[node.name for node in nodes[start : start + size]] for start in range(0, len(nodes), size)]
+    drainer = _Drainer(simulation, Queue(simulation, progress=progress), kubectl)
+    for number, names in enumerate(batches, 1):
+        drainer.set_cordons(names, True)
+        drainer.empty(names, number)
+        if batch is not None:
+            drainer.set_cordons(
+                [node.name for node in nodes if node.name in names and not node.spec.unschedulable], False
+            )
+    blocked = list(drainer.blocked.values())
+    slowed = sorted(drainer.objected - drainer.blocked.keys())
+    return Drain(
+        simulation.basis,
+        list(simulation.caveats),
+        batches,
+        drainer.pods,
+        drainer.staying,
+        drainer.failures,
+        evictions_of(drainer.queue),
+        blocked,
+        slowed,
+    )
+
+
+class _Drainer:
+    def __init__(self, simulation: Simulation, queue: Queue, kubectl: Kubectl) -> None:
+        self._simulation, self._cluster, self._kubectl = simulation, simulation.cluster, kubectl
+        self._budgets = Budgets(simulation.cluster)
+        self.queue = queue
+        self.pods: list[DrainedPod] = []
+        self.staying = 0
+        self.failures: list[FailedPods] = []
+        self.objected: set[str] = set()
+        self.blocked: dict[str, Blocker] = {}
+
+    def set_cordons(self, names: Sequence[str], cordoned: bool) -> None:
+        nodes = filter(None, (self._cluster.get(Node, name) for name in names))
+        self._simulation.apply([Patch(node, tuple(cordoning(node, cordoned))) for node in nodes])
+        if not cordoned:
+            self.queue.note_change()
+            self.queue.run()
+
+    def empty(self, names: Sequence[str], batch: int) -> None:
+        cluster = self._cluster
+        rows = (row for name in names if (row := cluster.node_row(name)) is not None)
+        pods = [cluster.pods[each] for row in rows for each in cluster.pods_on(row).tolist()]
+        self.staying += sum(pod.is_daemon or pod.is_static for pod in pods)
+        leaving = [pod for pod in pods if not (pod.is_daemon or pod.is_static or pod.terminating)]
+
+        held = self._evict_in_waves(leaving)
+        for pod in held:
+            for budget in self._budgets.objecting(pod):
+                reason = self._why_blocked(budget, pod)
+                self.blocked.setdefault(budget.obj.key, Blocker(budget.obj.key, reason, [])).pods.append(
+                    pod.key
+                )
+        for pod in held:  # to tell whether they would fit once the budget is out of the way
+            self.queue.replace(pod)
+        self.queue.run()
+        self._record(leaving, names, batch)
+
+    def _evict_in_waves(self, pods: list[Pod]) -> list[Pod]:
+        """Each wave takes all that the budgets allow, and waits for the replacements. Returns those left."""
+        while pods:
+            held = []
+            for pod in pods:
+                if objecting := self._budgets.objecting(pod):
+                    self.objected.update(budget.obj.key for budget in objecting)
+                    held.append(pod)
+                else:
+                    self.queue.replace(pod)
+            self.queue.run()
+            if len(held) == len(pods):
+                break
+            pods = held
+        return pods
+
+    def _why_blocked(self, budget: Budget, pod: Pod) -> str:
+        if others := [other.obj.key for other in self._budgets.covering(pod) if other is not budget]:
+            return f"it overlaps {listed(others)}, and a pod with two budgets cannot be evicted"
+        total = len(budget.names)
+        if budget.wanted >= total:
+            return f"it needs {budget.wanted} healthy pods and there are {total}, so none may ever go"
+        return (
+            f"it needs {budget.wanted} healthy pods, "
+            f"and only {budget.healthy} of {total} are or can become so"
+        )
+
+    def _record(self, pods: list[Pod], names: Sequence[str], batch: int) -> None:
+        originals = {pod.key: pod for pod in pods}
+        results: list[tuple[Result, str, None]] = []
+        for key, result in self.queue.results.items():
+            if (pod := originals.get(key)) is not None:
+                owner, marks = top_owner(self._cluster, pod), annotations_of(pod)
+                mark = next(
+                    (name for name, value in _DO_NOT_DISRUPT.items() if marks.get(name) == value), None
+                )
+                self.pods.append(
+                    DrainedPod(decision_of(result), pod.spec.node_name, str(owner or "") or None, batch, mark)
+                )
+                results.append((result, str(owner or f"Pod/{pod.name}"), None))
+        failures = explain_failures(self._simulation, results, self._kubectl, len(self.failures))
+        drained = set(names)
+        self.failures += [
+            each._replace(report=each.report and _apart_from(each.report, drained)) for each in failures
+        ]
+
+
+def _apart_from(report: PodReport, drained: set[str]) -> PodReport:
+    """That the drained nodes are cordoned is no news, and to uncordon them is no fix."""
+    analysis = report.analysis
+    groups = analysis.groups
+    if len(groups) > 1 and groups[0].reasons == ["cordoned"] and groups[1].reasons:
+        lead = Lead(
+            f"{'; also '.join(groups[1].reasons)}. Only {groups[0].name} would suit it", groups[1].name
+        )
+        analysis = replace(analysis, lead=lead)
+    return replace(report, analysis=analysis, fixes=[fix for fix in report.fixes if fix.node not in drained])

@@ -1,0 +1,71 @@
+"""The pods that a queue could not place: merged where they fail alike, and explained."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+from kschedctl.api.meta import Object
+from kschedctl.framework.schedule_one import Outcome
+from kschedctl.questions.decision import Decision
+from kschedctl.questions.explain import Depth, Explainer
+from kschedctl.questions.explain.records import PodReport
+from kschedctl.questions.fixes.commands import Kubectl
+from kschedctl.questions.pod_caveats import pod_caveats
+from kschedctl.questions.subjects import Subject
+from kschedctl.simulation.queue import Result
+from kschedctl.simulation.simulation import Simulation
+
+# Each takes a search for fixes.
+_MOST_EXPLAINED = 12
+_BRIEF = Depth(nodes=0, groups=3)
+
+
+class FailedPods(NamedTuple):
+    workload: str
+    pods: list[Decision]
+    # On the first of them. None if there were too many kinds of failure to explain each.
+    report: PodReport | None
+
+
+def decision_of(result: Result) -> Decision:
+    victims = tuple(victim.key for victim in result.victims)
+    return Decision(
+        result.pod.namespace, result.pod.name, result.outcome, result.node, result.message, victims
+    )
+
+
+def explain_failures(
+    simulation: Simulation,
+    results: Iterable[tuple[Result, str, Object | None]],
+    kubectl: Kubectl,
+    explained: int = 0,
+) -> list[FailedPods]:
+    """Each result comes with its workload, and the manifest if there is one. Caveats go to the simulation."""
+    groups: dict[object, list[tuple[Result, str, Object | None]]] = {}
+    seen = set()
+    for entry in results:
+        result, workload, _ = entry
+        if (kind := (result.pod.namespace, workload, result.outcome)) not in seen:
+            seen.add(kind)
+            for caveat in pod_caveats(simulation, result.pod, result.outcome):
+                simulation.doubt(*caveat)
+        if result.node is None:
+            message = (result.message or "").replace(result.pod.name, "")
+            groups.setdefault((*kind, message), []).append(entry)
+
+    explainer = Explainer(simulation, _BRIEF, kubectl)
+    failures = []
+    for index, members in enumerate(groups.values(), explained):
+        first, workload, manifest = members[0]
+        rejection = first.message if first.outcome is Outcome.REJECTED else None
+        report = (
+            explainer.report(Subject(first.pod, manifest, rejection)) if index < _MOST_EXPLAINED else None
+        )
+        # What the cluster recorded was about another state.
+        report = report and replace(report, record=None)
+        failures.append(FailedPods(workload, [decision_of(result) for result, _, _ in members], report))
+    for caveat in explainer.caveats:
+        simulation.doubt(*caveat)
+    return failures

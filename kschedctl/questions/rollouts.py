@@ -1,0 +1,72 @@
+"""What an update of a workload takes, and how it ends."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from kschedctl.api.node import ZONE
+from kschedctl.api.pod import Pod
+from kschedctl.api.requests import pod_requests, sizing
+from kschedctl.cluster.topology import label_column, selected_by, tolerated_by
+from kschedctl.simulation.controllers import Controller
+
+
+@dataclass(frozen=True)
+class Rollout:
+    strategy: str
+    deadlocked: bool
+    old_pods_left: int
+    # The most that its pods requested at once beyond what they did before, `pods` included.
+    peak_extra: dict[str, int]
+    # By topology key, over the domains that its pods may use.
+    skew: dict[str, int]
+
+
+class RolloutWatch:
+    def __init__(self) -> None:
+        self._peaks: dict[Controller, Counter[str]] = {}
+
+    def __call__(self, controller: Controller) -> None:
+        if controller.is_update:
+            peak = self._peaks.setdefault(controller, Counter())
+            peak |= _requests(controller, controller.pods({**controller.old, **controller.new}))
+
+    def report(self, controller: Controller) -> Rollout | None:
+        if not controller.is_update:
+            return None
+        spec = controller.blueprint.spec
+        return Rollout(
+            spec.strategy.type or spec.update_strategy.type or "RollingUpdate",
+            controller.is_stuck,
+            len(controller.pods(controller.old)),
+            dict(self._peaks[controller] - _requests(controller, controller.before)),
+            {} if controller.blueprint.kind == "DaemonSet" else _skews(controller),
+        )
+
+
+def _requests(controller: Controller, pods: list[Pod]) -> Counter[str]:
+    total: Counter[str] = Counter()
+    for size, count in Counter(sizing(pod) for pod in pods if pod.spec.node_name).items():
+        each = {"pods": 1, **pod_requests(size, controller.simulation.behaviours.accounting)}
+        total.update({name: amount * count for name, amount in each.items()})
+    return total
+
+
+def _skews(controller: Controller) -> dict[str, int]:
+    cluster = controller.cluster
+    pods = controller.pods({**controller.old, **controller.new})
+    if not (rows := [row for pod in pods if (row := cluster.node_row(pod.spec.node_name)) is not None]):
+        return {}
+    model = pods[-1]
+    usable = selected_by(cluster, model) & tolerated_by(cluster, model.spec.tolerations)
+    usable[rows] = True
+    skews = {}
+    for key in dict.fromkeys([ZONE, *(rule.topology_key for rule in model.spec.topology_spread_constraints)]):
+        column = label_column(cluster, key)
+        domains = np.unique(column.codes[usable & ~column.among([None])])
+        if len(domains) > 1:
+            skews[key] = int(np.ptp(np.bincount(column.codes[rows], minlength=len(column.values))[domains]))
+    return skews

@@ -1,0 +1,58 @@
+"""The page and the document of `capacity`."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from kschedctl.api.meta import Document
+from kschedctl.phrases import counted, listed
+from kschedctl.questions.capacity import Capacity
+from kschedctl.render.common import capped, envelope, footer
+from kschedctl.render.explain.document import diagnosis_document
+from kschedctl.render.failures import reason_blocks
+from kschedctl.render.page import Block, Heading, Paragraph, Row, Span, Table, Title, Tone
+
+_ROWS = 8
+
+
+def capacity_page(capacity: Capacity, *, wide: bool, top: int | None) -> Iterator[Block]:
+    count = f"{'At least ' * (capacity.next_pod is None)}{counted(capacity.replicas, 'more pod')}"
+    nodes = f", on {counted(len(capacity.per_node), 'node')}" if capacity.replicas else ""
+    yield Title(
+        [
+            Span(count, Tone.GOOD if capacity.replicas else Tone.BAD),
+            f" of {capacity.workload} would fit{nodes}",
+        ]
+    )
+    if capacity.next_pod is None:
+        yield Paragraph(["The count stopped there: --max raises the limit."])
+    by_count = defaultdict(list)
+    for node, pods in sorted(capacity.per_node.items()):
+        by_count[pods].append(node)
+    rows = [
+        Row([f"{pods:,}", f"{len(names):,}"], [listed(names, len(names) if wide else 3)])
+        for pods, names in sorted(by_count.items(), reverse=True)
+    ]
+    if rows:
+        yield capped(
+            Table(["Pods each", "Nodes"], rows, "Which", frozenset([0, 1])),
+            top or (None if wide else _ROWS),
+            "row",
+        )
+    if capacity.next_pod is not None:
+        yield Heading("What stops the next one")
+        yield from reason_blocks(capacity.next_pod, in_full=True)
+    yield from footer(capacity)
+
+
+def capacity_document(capacity: Capacity, top: int | None) -> Document:
+    stopper = capacity.next_pod
+    return envelope("Capacity", capacity) | {
+        "workload": capacity.workload,
+        "replicas": capacity.replicas,
+        "perNode": dict(sorted(capacity.per_node.most_common(top))),
+        "message": stopper and stopper.decision.message,
+        "reachedMax": stopper is None,
+        "next": stopper and {"outcome": str(stopper.decision.outcome), **diagnosis_document(stopper)},
+    }

@@ -1,0 +1,121 @@
+"""The page and the document of `drain`."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from kschedctl.api.meta import Document
+from kschedctl.phrases import counted, listed
+from kschedctl.questions.drain import Drain, DrainedPod
+from kschedctl.render.common import capped, decision_document, envelope, footer
+from kschedctl.render.failures import eviction_blocks, evictions_document, failure_blocks, failures_document
+from kschedctl.render.page import Block, Heading, Item, Items, Line, Row, Span, Table, Title, Tone
+
+_ROWS = 15
+
+
+def drain_page(drain: Drain, *, wide: bool, top: int | None) -> Iterator[Block]:
+    most = top or (None if wide else _ROWS)
+    yield Title(_headline(drain))
+    if drain.pods:
+        yield capped(
+            _pod_table(drain) if wide else _workload_table(drain), most, "pod" if wide else "workload"
+        )
+    if drain.blocked_by:
+        yield Heading("Budgets that block the drain for good")
+        yield Items(
+            [
+                Item([Span(b.budget, Tone.BAD), f": {b.reason}."], [f"It holds {listed(b.pods)}."])
+                for b in drain.blocked_by[:most]
+            ]
+        )
+    yield from failure_blocks(drain.failures, wide=wide, top=most)
+    yield from eviction_blocks(drain.evictions, most)
+    if notes := list(_notes(drain, 10**6 if wide else 3)):
+        yield Items([Item(note) for note in notes])
+    yield from footer(drain)
+
+
+def _headline(drain: Drain) -> Line:
+    names = [name for batch in drain.batches for name in batch]
+    subject = names[0] if len(names) == 1 else counted(len(names), "node")
+    batches = f" in {len(drain.batches):,} batches" if len(drain.batches) > 1 else ""
+    total = counted(len(drain.pods), "move" if batches else "pod")
+    problems = []
+    if stranded := sum(pod.decision.node is None for pod in drain.pods):
+        problems.append(f"{stranded:,} of {total} would find no node")
+    if drain.blocked_by:
+        problems.append(f"{counted(len(drain.blocked_by), 'budget')} would block it")
+    verdict = (
+        Span("; ".join(problems), Tone.BAD)
+        if problems
+        else Span(f"{total}, and each finds a node", Tone.GOOD)
+    )
+    return [f"Draining {subject}{batches}: ", verdict]
+
+
+def _workload_table(drain: Drain) -> Table:
+    groups: dict[str, list[DrainedPod]] = defaultdict(list)
+    for pod in drain.pods:
+        groups[f"{pod.decision.namespace}/{pod.workload or f'Pod/{pod.decision.name}'}"].append(pod)
+    rows = []
+    for name, pods in sorted(
+        groups.items(), key=lambda group: (all(p.decision.node for p in group[1]), group[0])
+    ):
+        nodes = Counter(pod.decision.node for pod in pods if pod.decision.node)
+        moved = Span(
+            f"{nodes.total():,}/{len(pods):,}", Tone.GOOD if nodes.total() == len(pods) else Tone.BAD
+        )
+        rows.append(Row([name, moved], [listed(sorted(nodes)) or "nowhere"]))
+    return Table(["Workload", "Moved"], rows, "To", frozenset([1]))
+
+
+def _pod_table(drain: Drain) -> Table:
+    rows = [
+        Row([p.decision.key, str(p.batch), p.source, p.decision.node or Span("nowhere", Tone.BAD)])
+        for p in drain.pods
+    ]
+    return Table(["Pod", "Batch", "From", "To"], rows, numeric=frozenset([1]))
+
+
+def _notes(drain: Drain, most: int) -> Iterator[Line]:
+    def names(pods: Iterator[DrainedPod]) -> str:
+        return listed(dict.fromkeys(pod.decision.key for pod in pods), most)
+
+    if unowned := names(pod for pod in drain.pods if pod.workload is None):
+        yield [
+            Span("No controller: ", Tone.WARNING),
+            f"{unowned}. kubectl drain needs --force, and nothing creates them again.",
+        ]
+    if marked := names(pod for pod in drain.pods if pod.do_not_disrupt):
+        yield [
+            Span("Do not disrupt: ", Tone.WARNING),
+            f"{marked}. Autoscalers wait for them; kubectl drain does not.",
+        ]
+    if drain.slowed_by:
+        yield f"Budgets that only slow the drain: {listed(drain.slowed_by, most)}."
+    if drain.staying:
+        yield f"{counted(drain.staying, 'DaemonSet or static pod stays', 'DaemonSet or static pods stay')}."
+
+
+def drain_document(drain: Drain, top: int | None) -> Document:
+    return envelope("Drain", drain) | {
+        "batches": drain.batches,
+        "pods": [
+            decision_document(pod.decision)
+            | {
+                "from": pod.source,
+                "workload": pod.workload,
+                "batch": pod.batch,
+                "doNotDisrupt": pod.do_not_disrupt,
+            }
+            for pod in drain.pods[:top]
+        ],
+        "blockedBy": [blocker.budget for blocker in drain.blocked_by],
+        "blockers": [blocker._asdict() for blocker in drain.blocked_by],
+        "slowedBy": drain.slowed_by,
+        "staying": drain.staying,
+        "failures": failures_document(drain.failures[:top]),
+        "evicted": evictions_document(drain.evictions[:top]),
+    }

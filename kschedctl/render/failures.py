@@ -1,0 +1,99 @@
+"""Failed and evicted pods, as `place`, `capacity` and `drain` all show them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from kschedctl.api.meta import Document
+from kschedctl.framework.schedule_one import Outcome
+from kschedctl.phrases import counted, sentence
+from kschedctl.questions.explain.records import PodReport
+from kschedctl.questions.failures import FailedPods
+from kschedctl.questions.place import Eviction
+from kschedctl.render.common import capped
+from kschedctl.render.explain.document import diagnosis_document
+from kschedctl.render.explain.filters import group_table
+from kschedctl.render.explain.pod import fix_blocks
+from kschedctl.render.page import Block, Heading, Item, Items, Line, Paragraph, Row, Span, Table, Tone
+
+# With more kinds of failure than this, each gets a cause and one fix.
+_MOST_IN_FULL = 2
+_MOST_NOTES = 3
+_VERBS = {
+    Outcome.REJECTED: "refused by the API server",
+    Outcome.GATED: "gated",
+    Outcome.UNKNOWN: "for an unknown scheduler",
+}
+
+
+def failure_blocks(failures: Sequence[FailedPods], *, wide: bool, top: int | None) -> Iterator[Block]:
+    for workload, pods, report in failures[:top]:
+        first = pods[0]
+        yield Heading(
+            f"{first.namespace}/{workload}: {counted(len(pods), 'pod')} "
+            f"{_VERBS.get(first.outcome, 'without a node')}"
+        )
+        if report is None:
+            yield Paragraph([first.message or "No profile has its schedulerName."])
+        else:
+            yield from reason_blocks(report, in_full=wide or len(failures) <= _MOST_IN_FULL)
+    if hidden := len(failures[top:]) if top else 0:
+        yield Paragraph(
+            [Span(f"{counted(hidden, 'more kind')} of failure: see --top or -o wide.", Tone.FAINT)]
+        )
+
+
+def reason_blocks(report: PodReport, *, in_full: bool) -> Iterator[Block]:
+    analysis, outcome = report.analysis, report.decision.outcome
+    lines: list[Line] = [*report.situation]
+    if outcome is Outcome.REJECTED:
+        lines.append(report.decision.message or "")
+    elif (lead := analysis.lead) is not None:
+        lines.append(
+            [Span(f"Cause on {lead.where}: " if lead.where else "Cause: ", Tone.STRONG), sentence(lead.what)]
+        )
+    if outcome is Outcome.PREEMPTS:
+        lines.append(
+            f"It could get {report.decision.node} by evicting {counted(len(report.decision.victims), 'pod')}."
+        )
+    if report.fixes and not in_full:
+        lines.append([Span("Fix: ", Tone.GOOD), f"{report.fixes[0].summary} -> {report.fixes[0].node}"])
+    yield Paragraph(lines)
+    if in_full and outcome is Outcome.UNSCHEDULABLE:
+        if len(analysis.groups) > 1:
+            yield group_table(analysis)
+        if analysis.notes:
+            yield Items([Item(note) for note in analysis.notes[:_MOST_NOTES]])
+        yield from fix_blocks(report)
+
+
+def eviction_blocks(evictions: Sequence[Eviction], top: int | None) -> Iterator[Block]:
+    if evictions:
+        yield Heading(f"Preemption evicts {counted(len(evictions), 'pod')}")
+        worst_first = sorted(evictions, key=lambda each: each.move.destination is not None)
+        rows = [
+            Row([move.pod, str(move.priority), source], [f"for {by}; it {move.fate}"])
+            for move, source, by in worst_first
+        ]
+        yield capped(Table(["Victim", "Priority", "Node"], rows, "Then", frozenset([1])), top, "victim")
+
+
+def failures_document(failures: Sequence[FailedPods]) -> list[Document]:
+    return [
+        {"workload": workload, "pods": [pod.key for pod in pods], "message": pods[0].message}
+        | (diagnosis_document(report) if report else {"causes": [], "fixes": [], "notes": [], "advice": []})
+        for workload, pods, report in failures
+    ]
+
+
+def evictions_document(evictions: Sequence[Eviction]) -> list[Document]:
+    return [
+        {
+            "pod": move.pod,
+            "from": source,
+            "node": move.destination,
+            "workload": move.owner,
+            "preemptor": preemptor,
+        }
+        for move, source, preemptor in evictions
+    ]

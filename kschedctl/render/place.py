@@ -1,0 +1,185 @@
+"""The page and the document of `place`."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from kschedctl.api.meta import Document
+from kschedctl.api.quantity import format_amount, format_resource, resource_title
+from kschedctl.phrases import counted, listed
+from kschedctl.questions.place import Placement, WorkloadReport
+from kschedctl.questions.rollouts import Rollout
+from kschedctl.render.common import capped, decision_document, envelope, footer
+from kschedctl.render.failures import eviction_blocks, evictions_document, failure_blocks, failures_document
+from kschedctl.render.page import Block, Item, Items, Line, Paragraph, Row, Segment, Span, Table, Title, Tone
+
+_ROWS = 20
+_BAR_LENGTH = 24
+
+
+def placement_page(placement: Placement, *, wide: bool, top: int | None) -> Iterator[Block]:
+    most = top or (None if wide else _ROWS)
+    yield Title(_headline(placement))
+    if (added := placement.added_nodes) is not None:
+        nodes = f"{counted(added.nodes, 'more node')} like {added.like}"
+        yield Paragraph(
+            [
+                f"It takes {nodes}."
+                if added.is_enough
+                else f"No number of such nodes is enough. This is with {nodes}."
+            ]
+        )
+    short_first = sorted(placement.workloads, key=lambda each: each.placed >= each.wanted)
+    namespaced = len({each.namespace for each in placement.workloads}) > 1
+    rows = [_workload_row(each, namespaced) for each in short_first]
+    yield capped(Table(["Workload", "Placed", "Nodes"], rows, "Where", frozenset([1, 2])), most, "workload")
+    if wide and placement.pods:
+        rows = [Row([d.key, str(d.outcome), d.node or "-"]) for d, _ in placement.pods]
+        yield capped(Table(["Pod", "Outcome", "Node"], rows), top, "pod")
+    yield from failure_blocks(placement.failures, wide=wide, top=most)
+    yield from eviction_blocks(placement.evictions, most)
+    yield _utilisation(placement)
+    notes = list(placement.notes)
+    if skipped := placement.skipped_kinds:
+        notes.append(
+            "Skipped, as they make no pods that are modelled: "
+            f"{', '.join(f'{n} {kind}' for kind, n in skipped.items())}."
+        )
+    if notes:
+        yield Items([Item(note) for note in notes])
+    yield from footer(placement)
+
+
+def _headline(placement: Placement) -> Line:
+    wanted, placed = (
+        sum(getattr(each, name) for each in placement.workloads) for name in ("wanted", "placed")
+    )
+    stuck = sum(each.rollout is not None and each.rollout.deadlocked for each in placement.workloads)
+    of = f" of {counted(len(placement.workloads), 'workload')}"
+    evicting = f", by evicting {counted(len(placement.evictions), 'other')}" if placement.evictions else ""
+    if placed >= wanted and not stuck:
+        return [
+            Span(f"{counted(wanted, 'pod')}{of} would get a node", Tone.WARNING if evicting else Tone.GOOD),
+            evicting,
+        ]
+    deadlocks = f"; {counted(stuck, 'rollout')} would deadlock" if stuck else ""
+    return [Span(f"{wanted - placed:,} of {counted(wanted, 'pod')} would get no node", Tone.BAD), deadlocks]
+
+
+def _workload_row(workload: WorkloadReport, namespaced: bool) -> Row:
+    tone = Tone.GOOD if workload.placed >= workload.wanted else Tone.BAD
+    remarks = [_spread(workload.zones if len(workload.nodes) > 2 and workload.zones else workload.nodes)]
+    if workload.kept:
+        remarks.append(f"{workload.kept:,} of them run already")
+    if workload.rollout is not None:
+        remarks.append(_rollout_sentence(workload.rollout))
+    name = f"{workload.namespace}/{workload.name}" if namespaced else workload.name
+    cells = [name, Span(f"{workload.placed:,}/{workload.wanted:,}", tone), f"{len(workload.nodes):,}"]
+    return Row(cells, list(filter(None, remarks)))
+
+
+def _spread(counts: Counter[str]) -> str:
+    names = [
+        name if counts.total() == len(counts) <= 2 else f"{counts[name]:,} in {name}"
+        for name in sorted(counts)
+    ]
+    return listed(names, 4)
+
+
+def _rollout_sentence(rollout: Rollout) -> str:
+    extra = rollout.peak_extra
+    amounts = listed(format_resource(name, amount) for name, amount in extra.items() if name != "pods")
+    pods = counted(extra["pods"], "pod") if "pods" in extra else ""
+    peak = f"peaks at {', '.join(filter(None, (pods, amounts)))} extra" if extra else "needs no extra room"
+    skews = listed(f"{skew} over {key.rpartition('/')[2]}" for key, skew in rollout.skew.items())
+    if rollout.deadlocked:
+        return f"{rollout.strategy} deadlocks with {counted(rollout.old_pods_left, 'old pod')} left"
+    return f"{rollout.strategy} {peak}" + (f"; final skew {skews}" if skews else "")
+
+
+def _utilisation(placement: Placement) -> Table:
+    rows = []
+    for name, allocatable in placement.after.allocatable.items():
+        total = max(int(allocatable.sum()), 1)
+        before, after = (
+            int(np.sum(each.requested.get(name, 0))) for each in (placement.before, placement.after)
+        )
+        if name in ("cpu", "memory", "pods") or before != after:
+            low, high = (
+                min(round(_BAR_LENGTH * amount / total), _BAR_LENGTH) for amount in sorted((before, after))
+            )
+            bar = [
+                Segment(low, 0),
+                Segment(high - low, 1 if after > before else 3),
+                Segment(_BAR_LENGTH - high, None),
+            ]
+            change = f"{'+' if after >= before else '-'}{format_amount(name, abs(after - before))}"
+            rows.append(
+                Row(
+                    [
+                        resource_title(name),
+                        f"{100 * before // total}%",
+                        f"{100 * after // total}%",
+                        change,
+                        bar,
+                    ]
+                )
+            )
+    return Table(["Requested", "Before", "After", "Change", ""], rows, numeric=frozenset([1, 2, 3]))
+
+
+def placement_document(placement: Placement, top: int | None) -> Document:
+    added = placement.added_nodes
+    return envelope("Placement", placement) | {
+        "pods": [
+            decision_document(decision) | {"workload": workload}
+            for decision, workload in placement.pods[:top]
+        ],
+        "workloads": [_workload_document(each) for each in placement.workloads[:top]],
+        "failures": failures_document(placement.failures[:top]),
+        "evicted": evictions_document(placement.evictions[:top]),
+        "addedNodes": added and {"like": added.like, "count": added.nodes, "enough": added.is_enough},
+        "notes": placement.notes,
+        "skipped": placement.skipped_kinds,
+        "nodes": _node_documents(placement)[:top],
+    }
+
+
+def _workload_document(workload: WorkloadReport) -> Document:
+    rollout = workload.rollout
+    return {
+        "namespace": workload.namespace,
+        "workload": workload.name,
+        "wanted": workload.wanted,
+        "placed": workload.placed,
+        "kept": workload.kept,
+        "nodes": dict(sorted(workload.nodes.items())),
+        "zones": dict(sorted(workload.zones.items())),
+        "rollout": rollout
+        and {
+            "strategy": rollout.strategy,
+            "deadlocked": rollout.deadlocked,
+            "oldPodsLeft": rollout.old_pods_left,
+            "peakExtra": rollout.peak_extra,
+            "skew": rollout.skew,
+        },
+    }
+
+
+def _node_documents(placement: Placement) -> list[Document]:
+    before, after = placement.before, placement.after
+    tables = {"allocatable": after.allocatable, "before": before.requested, "after": after.requested}
+    lists = {
+        key: {name: amounts.tolist() for name, amounts in table.items()} for key, table in tables.items()
+    }
+    return [
+        {"name": node}
+        | {
+            key: {name: amounts[row] for name, amounts in table.items() if row < len(amounts)}
+            for key, table in lists.items()
+        }
+        for row, node in enumerate(after.nodes)
+    ]

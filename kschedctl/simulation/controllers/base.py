@@ -1,0 +1,205 @@
+"""What all controllers share: making pods from a template, and keeping track of them."""
+
+from __future__ import annotations
+
+import copy
+import itertools
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import msgspec
+from msgspec.structs import replace
+
+from kschedctl.api.kinds import from_document
+from kschedctl.api.meta import Document, Object
+from kschedctl.api.pod import Pod
+from kschedctl.framework.schedule_one import Outcome
+from kschedctl.phrases import listed, quoted
+from kschedctl.simulation.api_server import admitted, create_pod
+from kschedctl.simulation.queue import Queue, Result
+from kschedctl.workloads.admission import RejectedError
+from kschedctl.workloads.blueprint import Blueprint, generated
+from kschedctl.workloads.owners import owners_of
+from kschedctl.workloads.webhooks import injected_containers
+
+_LONGEST_PREFIX = 58
+
+
+@dataclass(frozen=True)
+class Context:
+    queue: Queue
+    # In place of the manifest's.
+    replicas: int | None = None
+
+
+class Controller(ABC):
+    """A pod counts as ready as soon as it has a node, and is gone as soon as it is deleted."""
+
+    def __init__(self, blueprint: Blueprint, context: Context) -> None:
+        self.blueprint, self.context = blueprint, context
+        self.queue, self.simulation = context.queue, context.queue.simulation
+        self.cluster, obj = self.simulation.cluster, blueprint.obj
+        stored = self.cluster.get(type(obj), obj.name, obj.namespace)
+        self.live = Blueprint(stored) if stored is not None else None
+        self.before = self._existing_pods()
+        is_unchanged = self.live is not None and blueprint.has_template_of(self.live)
+        # By name: the pods of this template, and those that it supersedes.
+        self.new: dict[str, None] = {}
+        self.old: dict[str, None] = {}
+        for pod in self.before:
+            (self.new if is_unchanged or not self.rolls else self.old)[pod.name] = None
+        self.is_update = bool(self.old)
+        # The pods that the API server would not take, when they were last wanted.
+        self.refused: list[Result] = []
+        self.notes: list[str] = []
+        self._serials = itertools.count()
+        self._prototype: Pod | None = None
+
+    @property
+    def rolls(self) -> bool:
+        """Whether a changed template replaces the pods that exist."""
+        return True
+
+    @property
+    @abstractmethod
+    def wanted(self) -> int: ...
+
+    @abstractmethod
+    def next_pod(self) -> Pod:
+        """One more pod, before admission."""
+
+    def create_claims(self, pod: Pod) -> None:  # noqa: B027 (most make none)
+        """Raises RejectedError."""
+
+    @abstractmethod
+    def reconcile(self) -> bool:
+        """Takes the next step, if there is one."""
+
+    def start(self) -> None:
+        """Stores the workload, and queues its pods that are pending already."""
+        if not isinstance(self.blueprint.obj, Pod):
+            self.cluster.put(self.blueprint.obj)
+        for pod in self.pods(self.new):
+            if not pod.spec.node_name:
+                self.queue.add(pod)
+
+    @property
+    def placed(self) -> int:
+        return sum(bool(pod.spec.node_name) for pod in self.pods(self.new))
+
+    @property
+    def is_stuck(self) -> bool:
+        """Once nothing moves any more: whether the rollout did not get to its end."""
+        return self.is_update and (bool(self.pods(self.old)) or self.placed < self.wanted)
+
+    def pods(self, names: Iterable[str]) -> list[Pod]:
+        return [pod for name in names if (pod := self.cluster.get(Pod, name, self.blueprint.obj.namespace))]
+
+    def ready(self, names: Iterable[str]) -> int:
+        return sum(pod.is_ready for pod in self.pods(names))
+
+    def create(self, pod: Pod) -> bool:
+        try:
+            self.create_claims(pod)
+            pod = self.admitted(pod)
+            create_pod(self.simulation, pod)
+        except RejectedError as refusal:
+            self.refused.append(Result(pod, Outcome.REJECTED, message=str(refusal)))
+            return False
+        self.new[pod.name] = None
+        self.queue.add(pod)
+        return True
+
+    def delete(self, pods: Iterable[Pod]) -> bool:
+        pods = list(pods)
+        for pod in pods:
+            self.new.pop(pod.name, None)
+            self.old.pop(pod.name, None)
+            self.queue.remove(pod)
+        return bool(pods)
+
+    def admitted(self, pod: Pod) -> Pod:
+        """Raises RejectedError. Replicas that differ only in name are admitted once."""
+        model = self._prototype
+        if model is None or (model.labels, model.spec) != (pod.labels, pod.spec):
+            self._admitted = admitted(self.simulation, pod, has_sidecars=bool(self._sidecars))
+            self._prototype, self._document = pod, self._admitted.document()
+            return self._admitted
+        self._document["metadata"]["name"] = pod.name
+        metadata = replace(self._admitted.metadata, name=pod.name)
+        return replace(
+            self._admitted, metadata=metadata, raw=msgspec.Raw(msgspec.json.encode(self._document))
+        )
+
+    def generated_name(self, prefix: str) -> str:
+        names = (f"{prefix}-"[:_LONGEST_PREFIX] + generated(serial, 5) for serial in self._serials)
+        return next(name for name in names if not self.pods([name]))
+
+    def from_template(self, name: str, owner: Object, labels: Mapping[str, str], **spec: object) -> Pod:
+        template = self.template
+        reference = {
+            "apiVersion": owner.group_version,
+            "kind": type(owner).__name__,
+            "name": owner.name,
+            "uid": owner.metadata.uid,
+            "controller": True,
+        }
+        written = template.get("metadata") or {}
+        metadata: Document = {"name": name, "namespace": owner.namespace, "ownerReferences": [reference]}
+        metadata |= {
+            "labels": {**(written.get("labels") or {}), **labels},
+            "annotations": written.get("annotations"),
+        }
+        document = {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": template["spec"] | spec}
+        return from_document(Pod, document, self.blueprint.obj.origin)
+
+    def revision(self, label: str, prefix: str = "") -> str:
+        """That of the running pods if the template is theirs."""
+        current = (
+            pod.labels[label] for pod in reversed(self.before) if pod.name in self.new and label in pod.labels
+        )
+        return next(current, prefix + self.blueprint.revision)
+
+    @cached_property
+    def template(self) -> Document:
+        template = copy.deepcopy(self.blueprint.template)
+        spec = template["spec"] = template.get("spec") or {}
+        for group, containers in self._sidecars.items():
+            spec[group] = [*(spec.get(group) or ()), *containers]
+        return template
+
+    @cached_property
+    def _sidecars(self) -> dict[str, list[Document]]:
+        """What a webhook added to the running pods, it will add to the new ones."""
+        if self.simulation.webhooks.dry_run is not None or self.live is None or not self.before:
+            return {}
+        found = injected_containers(self.before[-1], (self.blueprint.template, self.live.template))
+        if names := [quoted(str(each.get("name"))) for containers in found.values() for each in containers]:
+            self.notes.append(
+                f"{self.blueprint} is counted with {listed(names)}, which its running pods have too."
+            )
+        return found
+
+    def _existing_pods(self) -> list[Pod]:
+        """Oldest first."""
+        obj = self.blueprint.obj
+        pods = [
+            pod for pod in self.cluster.all(Pod, obj.namespace) if not pod.finished and not pod.terminating
+        ]
+        lineages = {pod.controller: pod for pod in pods}
+        ours = {
+            reference
+            for reference, pod in lineages.items()
+            if any(
+                (owner.kind, owner.name) == (self.blueprint.kind, obj.name)
+                for owner in owners_of(self.cluster, pod)
+            )
+        }
+        return sorted((pod for pod in pods if pod.controller in ours), key=age_order)
+
+
+def age_order(pod: Pod) -> tuple[float, str]:
+    created = pod.metadata.creation_timestamp
+    return created.timestamp() if created else float("inf"), pod.name

@@ -1,0 +1,126 @@
+"""DaemonSets: one pod on every node that the template allows."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+
+from kschedctl.api.affinity import REQUIRED
+from kschedctl.api.meta import Document
+from kschedctl.api.node import untolerated
+from kschedctl.api.pod import Pod
+from kschedctl.cluster.table import Mask
+from kschedctl.cluster.topology import name_column, selected_by, taint_column
+from kschedctl.simulation.controllers.base import Controller
+
+_TOLERATED = {
+    "not-ready": "NoExecute",
+    "unreachable": "NoExecute",
+    "disk-pressure": "NoSchedule",
+    "memory-pressure": "NoSchedule",
+    "pid-pressure": "NoSchedule",
+    "unschedulable": "NoSchedule",
+}
+
+
+class DaemonSetController(Controller):
+    @property
+    def rolls(self) -> bool:
+        return self.blueprint.spec.update_strategy.type != "OnDelete"
+
+    @property
+    def wanted(self) -> int:
+        return len(self.nodes)
+
+    @cached_property
+    def nodes(self) -> list[str]:
+        """A pod that runs already stays under a NoSchedule taint."""
+        has_pod = name_column(self.cluster).among(map(_node_of, self.before))
+        rows = self._allowed("NoSchedule", "NoExecute") | (has_pod & self._allowed("NoExecute"))
+        return [self.cluster.nodes[row].name for row in np.flatnonzero(rows).tolist()]
+
+    def next_pod(self) -> Pod:
+        if not self.nodes:
+            raise self.blueprint.fault("no node is eligible for it, so it would make no pod")
+        return self.pod_for(self.nodes[0])
+
+    def pod_for(self, node: str) -> Pod:
+        pin = {"matchFields": [{"key": "metadata.name", "operator": "In", "values": [node]}]}
+        affinity = self.template["spec"].get("affinity") or {}
+        rules = (affinity.get("nodeAffinity") or {}) | {REQUIRED: {"nodeSelectorTerms": [pin]}}
+        obj = self.blueprint.obj
+        spec = {"affinity": affinity | {"nodeAffinity": rules}, "tolerations": self._tolerations}
+        return self.from_template(self.generated_name(obj.name), obj, self._labels, **spec)
+
+    def reconcile(self) -> bool:
+        self.refused.clear()
+        new, old = ({_node_of(pod): pod for pod in self.pods(names)} for names in (self.new, self.old))
+        wanted = set(self.nodes)
+        if self.delete(pod for node, pod in (*new.items(), *old.items()) if node not in wanted):
+            return True
+        pace = self.blueprint.spec.update_strategy.rolling_update
+        surge = self.blueprint.share(pace.max_surge, 0, self.wanted, round_up=True)
+        unready = sum(not pod.is_ready for pod in new.values())
+        bare = [node for node in self.nodes if node not in new and node not in old]
+        if surge:
+            surging = sum(node in new for node in old)
+            bare += [node for node in self.nodes if node in old and node not in new][
+                : max(surge - surging, 0)
+            ]
+        if any([self.create(self.pod_for(node)) for node in bare]):  # noqa: C419 (all are tried)
+            return True
+        if surge:
+            return self.delete(pod for node, pod in old.items() if node in new and new[node].is_ready)
+        allowed = self.blueprint.share(pace.max_unavailable, 1, self.wanted, round_up=True) or 1
+        broken = [pod for pod in old.values() if not pod.is_ready]
+        spare = max(allowed - unready - len(broken) - len(self.refused), 0)
+        return self.delete(
+            broken + [old[node] for node in self.nodes if node in old and old[node].is_ready][:spare]
+        )
+
+    def _allowed(self, *effects: str) -> Mask:
+        model = self.from_template("model", self.blueprint.obj, {}, tolerations=self._tolerations)
+        tolerated = taint_column(self.cluster).where(
+            lambda taints: not untolerated(taints, model.spec.tolerations, effects)
+        )
+        named = name_column(self.cluster).where(lambda name: model.spec.node_name in ("", name))
+        return selected_by(self.cluster, model) & tolerated & named
+
+    @cached_property
+    def _labels(self) -> dict[str, str]:
+        generation = (self.live and self.live.at(("metadata", "generation"))) or 0
+        return {
+            "controller-revision-hash": self.revision("controller-revision-hash"),
+            "pod-template-generation": str(max(generation + self.is_update, 1)),
+        }
+
+    @cached_property
+    def _tolerations(self) -> list[Document]:
+        spec = self.template["spec"]
+        states = _TOLERATED | ({"network-unavailable": "NoSchedule"} if spec.get("hostNetwork") else {})
+        added = [
+            {"key": f"node.kubernetes.io/{state}", "operator": "Exists", "effect": effect}
+            for state, effect in states.items()
+        ]
+        own = spec.get("tolerations") or ()
+        return [
+            *(
+                each
+                for each in own
+                if {k: v for k, v in each.items() if k != "tolerationSeconds"} not in added
+            ),
+            *added,
+        ]
+
+
+def _node_of(pod: Pod) -> str:
+    """The node that a DaemonSet's pod is on, or is pinned to."""
+    required = pod.spec.affinity.node_affinity.required
+    pins = (
+        name
+        for term in (required.node_selector_terms if required else ())
+        for pin in term.match_fields
+        for name in pin.values
+    )
+    return pod.spec.node_name or next(pins, "")

@@ -1,0 +1,96 @@
+"""`--add-node`: new nodes, with their DaemonSet pods and CSINodes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from kschedctl.api.controllers import DaemonSet
+from kschedctl.api.node import INSTANCE_TYPE, Node
+from kschedctl.api.pod import Pod
+from kschedctl.api.storage import CSINode
+from kschedctl.cluster.cluster import Cluster
+from kschedctl.cluster.topology import labelled, tolerated_by
+from kschedctl.errors import InputError
+from kschedctl.simulation.controllers import Context
+from kschedctl.simulation.controllers.daemon_set import DaemonSetController
+from kschedctl.simulation.new_nodes import companions, copy_of, daemon_on
+from kschedctl.simulation.node_edits import find_nodes, split_target
+from kschedctl.simulation.queue import Queue
+from kschedctl.simulation.simulation import Simulation
+from kschedctl.sources.files import read_objects
+from kschedctl.workloads.blueprint import Blueprint
+
+MOST_NEW_NODES = 5000
+
+
+@dataclass(frozen=True)
+class Growth:
+    like: Node
+    # None for `auto`.
+    count: int | None
+
+    @classmethod
+    def parse(cls, cluster: Cluster, text: str) -> Growth:
+        target, count = split_target(text)
+        if (
+            count != "auto"
+            and count
+            and not (count.isascii() and count.isdigit() and int(count) <= MOST_NEW_NODES)
+        ):
+            raise InputError(f"the count must be a number up to {MOST_NEW_NODES:,}, or auto")
+        like = _from_file(target[1:]) if target.startswith("@") else find_nodes(cluster, target)[0]
+        return cls(like, None if count == "auto" else int(count or 1))
+
+    def add(self, simulation: Simulation, count: int) -> list[Node]:
+        cluster = simulation.cluster
+        is_copy = cluster.get(Node, self.like.name) is self.like
+        nodes = []
+        for _ in range(count):
+            cluster.put(node := copy_of(cluster, self.like))
+            nodes.append(node)
+            for obj in companions(cluster, self.like, node) if is_copy else _csi_nodes(cluster, node):
+                cluster.put(obj)
+        if not is_copy:
+            _add_daemons(simulation, nodes)
+        return nodes
+
+
+def _from_file(path: str) -> Node:
+    nodes = [obj for obj in read_objects([path], recursive=False).objects if isinstance(obj, Node)]
+    if len(nodes) != 1:
+        raise InputError(f"{path}: expected one Node, found {len(nodes)}")
+    if "pods" not in nodes[0].allocatable:
+        raise InputError(f"{path}: status.allocatable must give at least pods, cpu and memory")
+    return nodes[0]
+
+
+def _csi_nodes(cluster: Cluster, node: Node) -> list[CSINode]:
+    """Attach limits follow the instance type, so a node of the same type is the best model."""
+    peers = sorted(
+        cluster.nodes.rows, key=lambda peer: peer.labels.get(INSTANCE_TYPE) != node.labels.get(INSTANCE_TYPE)
+    )
+    model = next(filter(None, (cluster.get(CSINode, peer.name) for peer in peers)), None)
+    return [replace(model, metadata=replace(model.metadata, name=node.name))] if model else []
+
+
+def _add_daemons(simulation: Simulation, nodes: list[Node]) -> None:
+    cluster, names = simulation.cluster, {node.name for node in nodes}
+    queue = Queue(simulation, preempt=False)
+    for daemon_set in cluster.all(DaemonSet):
+        controller = DaemonSetController(Blueprint(daemon_set), Context(queue))
+        for name in sorted(names.intersection(controller.nodes)):
+            controller.create(controller.pod_for(name))
+    queue.run()
+    # Where the input has a DaemonSet's pods but not the DaemonSet, one of them is the model.
+    models = {
+        (pod.namespace, pod.controller.name): pod
+        for pod in cluster.all(Pod)
+        if pod.controller and pod.is_daemon
+    }
+    for (namespace, name), pod in models.items():
+        if cluster.get(DaemonSet, name, namespace) is None:
+            allowed = labelled(cluster, pod.spec.node_selector) & tolerated_by(cluster, pod.spec.tolerations)
+            for node in (node for node in nodes if allowed[cluster.node_row(node.name)]):
+                cluster.put(daemon_on(pod, node))

@@ -1,0 +1,62 @@
+"""Finding the objects that a user names."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from kschedctl.api.kinds import ObjectT, plural
+from kschedctl.api.meta import Object
+from kschedctl.api.pod import Pod
+from kschedctl.cluster.cluster import Cluster
+from kschedctl.errors import InputError
+from kschedctl.phrases import did_you_mean, listed, quoted
+
+_SHORT_NAMES = {
+    "cj": "cronjob",
+    "deploy": "deployment",
+    "ds": "daemonset",
+    "limits": "limitrange",
+    "no": "node",
+    "ns": "namespace",
+    "pc": "priorityclass",
+    "pdb": "poddisruptionbudget",
+    "po": "pod",
+    "pv": "persistentvolume",
+    "pvc": "persistentvolumeclaim",
+    "quota": "resourcequota",
+    "rc": "replicationcontroller",
+    "rs": "replicaset",
+    "sc": "storageclass",
+    "sts": "statefulset",
+    "svc": "service",
+}
+
+
+def parse_reference(text: str, kinds: Collection[type[Object]]) -> tuple[type[Object], str]:
+    """`NAME` is a pod; `TYPE/NAME` takes kubectl's names for the type."""
+    if "/" not in text:
+        return Pod, text
+    word, name = text.split("/", 1)
+    wanted = word.lower().split(".")[0]
+    for kind in kinds:
+        if _SHORT_NAMES.get(wanted, wanted) in (kind.__name__.lower(), plural(kind)):
+            return kind, name
+    raise InputError(
+        f"{quoted(word)} in {quoted(text)} is not a type such as pod, deployment or statefulset. "
+        "A namespace is given with -n"
+    )
+
+
+def find_named(cluster: Cluster, kind: type[ObjectT], name: str, namespace: str | None) -> list[ObjectT]:
+    """In one namespace, or in all. Raises InputError, with what may have been meant, if there is none."""
+    everywhere = [obj for obj in cluster.all(kind) if obj.name == name]
+    if found := [obj for obj in everywhere if namespace in (None, obj.namespace) or not kind.namespaced]:
+        return found
+    hint = f"; there is one in namespace {listed(obj.namespace for obj in everywhere)}" if everywhere else ""
+    known = [obj.name for obj in cluster.all(kind, namespace if kind.namespaced else None)]
+    if not hint and (longer := sorted(other for other in known if other.startswith(name + "-"))):
+        hint = f"; did you mean {listed(longer, last='or')}?"
+    place = f" in namespace {namespace}" if namespace and kind.namespaced else ""
+    raise InputError(
+        f"no {kind.__name__.lower()} {quoted(name)}{place}{hint or did_you_mean(name, known[:5000])}"
+    )

@@ -1,0 +1,71 @@
+"""Reading the what-if flags that name nodes, and the edits of a node that they stand for."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from kschedctl.api.changes import Edit, as_written
+from kschedctl.api.node import CORDON_TAINT, Node, Taint
+from kschedctl.api.selectors import parse_selector
+from kschedctl.api.syntax import label_key_faults, label_value_faults
+from kschedctl.cluster.cluster import Cluster
+from kschedctl.errors import InputError
+from kschedctl.phrases import did_you_mean, listed, quoted
+
+_EFFECTS = ("NoSchedule", "PreferNoSchedule", "NoExecute")
+
+
+def find_nodes(cluster: Cluster, text: str) -> list[Node]:
+    """A name, or a label selector in brackets."""
+    if text.startswith("[") and text.endswith("]"):
+        selector = parse_selector(text[1:-1])
+        if nodes := [node for node in cluster.nodes.rows if selector.matches(node.labels)]:
+            return nodes
+        raise InputError(f"no node has {selector}")
+    if (node := cluster.get(Node, text)) is None:
+        hint = did_you_mean(text, (node.name for node in cluster.nodes.rows))
+        raise InputError(f"no node {quoted(text)}{hint}")
+    return [node]
+
+
+def split_target(text: str) -> tuple[str, str]:
+    """`NODE=REST` or `[SELECTOR]=REST`, where the rest may be missing."""
+    match = re.fullmatch(r"(\[[^\]]*\]|[^=]*)(?:=(.*))?", text, re.DOTALL)
+    return (match[1], match[2] or "") if match else (text, "")
+
+
+def cordoning(node: Node, cordoned: bool) -> Iterator[Edit]:
+    """The node controller keeps a taint in step with the flag."""
+    yield Edit("set", ("spec", "unschedulable"), cordoned)
+    yield _with_taints([t for t in node.spec.taints if t != CORDON_TAINT] + [CORDON_TAINT] * cordoned)
+
+
+def tainting(node: Node, text: str) -> Iterator[Edit]:
+    match = re.fullmatch(r"([^=:]+?)(?:=([^:]*))?(?::(\w+))?(-)?", text)
+    key, value, effect, removes = match.groups("") if match else ("", "", "", "")
+    if (
+        label_key_faults(key)
+        or label_value_faults(value)
+        or not (effect in _EFFECTS or (removes and not effect))
+    ):
+        raise InputError(
+            f"write it as NODE=key[=value]:Effect[-], where Effect is {listed(_EFFECTS, last='or')}"
+        )
+    others = [taint for taint in node.spec.taints if taint.key != key or effect not in ("", taint.effect)]
+    yield _with_taints(others if removes else [*others, Taint(key, value, effect)])
+
+
+def labelling(node: Node, text: str) -> Iterator[Edit]:
+    key, has_value, value = text.partition("=")
+    if not has_value and key.endswith("-") and not label_key_faults(key := key[:-1]):
+        if key in node.labels:
+            yield Edit("remove", ("metadata", "labels", key))
+    elif has_value and not label_key_faults(key) and not label_value_faults(value):
+        yield Edit("set", ("metadata", "labels", key), value)
+    else:
+        raise InputError("write it as NODE=key=value or NODE=key-, with a valid label")
+
+
+def _with_taints(taints: list[Taint]) -> Edit:
+    return Edit("set", ("spec", "taints"), [as_written(taint) for taint in taints])

@@ -1,0 +1,164 @@
+"""What admission, the volume controllers and the provisioners do to claims."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from msgspec.structs import replace
+
+from kschedctl.api.event import LONG_AGO
+from kschedctl.api.kinds import from_document
+from kschedctl.api.maps import ResourceList
+from kschedctl.api.meta import Document, ObjectMeta
+from kschedctl.api.node import HOSTNAME, ZONE, Node
+from kschedctl.api.pod import Pod
+from kschedctl.api.quantity import Quantity
+from kschedctl.api.selectors import NodeSelector, NodeSelectorTerm, equalities
+from kschedctl.api.storage import (
+    CSINode,
+    CSISource,
+    CSIStorageCapacity,
+    PersistentVolume,
+    PersistentVolumeClaim,
+    PersistentVolumeSpec,
+    StorageClass,
+    VolumeNodeAffinity,
+)
+from kschedctl.api.versions import Behaviours
+from kschedctl.cluster.claims import bind_claim
+from kschedctl.cluster.cluster import Cluster
+from kschedctl.framework.cycle import Cycle
+from kschedctl.framework.profile import Profile
+from kschedctl.plugins.volumes.claims import class_of, volume_of
+from kschedctl.plugins.volumes.migration import BY_PLUGIN
+from kschedctl.plugins.volumes.supply import mismatch, volumes_by_class
+from kschedctl.workloads.quota import check_claim_quota
+
+
+def create_claim(cluster: Cluster, behaviours: Behaviours, claim: PersistentVolumeClaim) -> bool:
+    """Whether it was assumed that a provisioner binds it at once. Raises RejectedError."""
+    if (
+        claim.spec.storage_class_name is None
+        and not claim.class_name
+        and (default := _default_class(cluster))
+    ):
+        document = claim.document()
+        document["spec"] = {**(document.get("spec") or {}), "storageClassName": default.name}
+        claim = from_document(PersistentVolumeClaim, document, claim.origin, claim.namespace)
+    check_claim_quota(claim, cluster)
+    cluster.put(claim)
+    storage_class = class_of(cluster, claim)
+    if claim.spec.volume_name:
+        offers = list(filter(None, [volume_of(cluster, claim)]))
+    else:
+        offers = cluster.derived(volumes_by_class).get(claim.class_name, [])
+    fitting = [
+        volume
+        for volume in offers
+        if mismatch(Cycle(Pod(), cluster, behaviours, Profile("", {}, {}, frozenset())), volume, claim)
+        is None
+    ]
+    reserved = [volume for volume in fitting if volume.is_reserved_for(claim) or claim.spec.volume_name]
+    waits = storage_class is not None and storage_class.waits_for_consumer
+    if volume := next(iter(reserved or ([] if waits else fitting)), None):
+        bind_claim(cluster, claim, volume)
+    elif storage_class and storage_class.provisions and not waits and not claim.spec.volume_name:
+        _provision(cluster, claim, storage_class, storage_class.allowed_nodes)
+        return True
+    return False
+
+
+def ephemeral_claims(pod: Pod) -> list[PersistentVolumeClaim]:
+    if all(volume.ephemeral is None for volume in pod.spec.volumes):
+        return []
+    owner = {"apiVersion": "v1", "kind": "Pod", "name": pod.name, "uid": pod.metadata.uid, "controller": True}
+    return [
+        claim_from(
+            volume["ephemeral"].get("volumeClaimTemplate") or {},
+            f"{pod.name}-{volume.get('name')}",
+            pod,
+            ownerReferences=[owner],
+        )
+        for volume in pod.document()["spec"].get("volumes") or ()
+        if volume.get("ephemeral") is not None
+    ]
+
+
+def claim_from(template: Document, name: str, pod: Pod, **metadata: Any) -> PersistentVolumeClaim:
+    document = {
+        "apiVersion": "v1",
+        "kind": "PersistentVolumeClaim",
+        "metadata": {
+            **(template.get("metadata") or {}),
+            "name": name,
+            "namespace": pod.namespace,
+            **metadata,
+        },
+        "spec": template.get("spec"),
+    }
+    return from_document(PersistentVolumeClaim, document, pod.origin)
+
+
+def provision_for(cluster: Cluster, pod: Pod, node: Node) -> None:
+    """Makes the volumes that binding the pod has asked for, so that later pods meet their topology."""
+    for name in filter(None, (volume.claim_name(pod.name) for volume in pod.spec.volumes)):
+        claim = cluster.get(PersistentVolumeClaim, name, pod.namespace)
+        if claim and not claim.spec.volume_name and (storage_class := class_of(cluster, claim)):
+            place = {
+                key: node.labels[key]
+                for key in _topology_keys(cluster, storage_class, node)
+                if key in node.labels
+            }
+            reach = NodeSelector((NodeSelectorTerm(equalities(place)),)) if place else None
+            _provision(cluster, claim, storage_class, reach)
+            _use_up_capacity(cluster, claim, node)
+
+
+def _default_class(cluster: Cluster) -> StorageClass | None:
+    defaults = sorted(
+        (each for each in cluster.all(StorageClass) if each.is_default), key=lambda each: each.name
+    )
+    return max(defaults, key=lambda each: each.metadata.creation_timestamp or LONG_AGO, default=None)
+
+
+def _driver(storage_class: StorageClass) -> str:
+    migration = BY_PLUGIN.get(storage_class.provisioner)
+    return migration.driver if migration else storage_class.provisioner
+
+
+def _topology_keys(cluster: Cluster, storage_class: StorageClass, node: Node) -> tuple[str, ...]:
+    """A driver that registers no keys is taken to be zonal, or tied to its node if its name says so."""
+    csi_node = cluster.get(CSINode, node.name)
+    for driver in csi_node.spec.drivers if csi_node else ():
+        if driver.name == _driver(storage_class) and driver.topology_keys:
+            return driver.topology_keys
+    return (HOSTNAME,) if "local" in storage_class.provisioner else (ZONE,)
+
+
+def _provision(
+    cluster: Cluster, claim: PersistentVolumeClaim, storage_class: StorageClass, reach: NodeSelector | None
+) -> None:
+    name = f"pvc-{claim.namespace}-{claim.name}"
+    spec = PersistentVolumeSpec(
+        access_modes=claim.spec.access_modes,
+        capacity=ResourceList(claim.spec.resources.requests),
+        csi=CSISource(_driver(storage_class), name),
+        node_affinity=VolumeNodeAffinity(reach),
+        storage_class_name=storage_class.name,
+        volume_mode=claim.spec.volume_mode,
+    )
+    bind_claim(cluster, claim, PersistentVolume(spec, metadata=ObjectMeta(name)))
+
+
+def _use_up_capacity(cluster: Cluster, claim: PersistentVolumeClaim, node: Node) -> None:
+    for report in cluster.all(CSIStorageCapacity):
+        is_here = report.node_topology is not None and report.node_topology.matches(node.labels)
+        if (
+            is_here
+            and report.storage_class_name == claim.class_name
+            and (report.capacity or 0) >= claim.size * 1000
+        ):
+            left = Quantity((report.capacity or 0) - claim.size * 1000)
+            largest = report.maximum_volume_size and min(report.maximum_volume_size, left)
+            cluster.put(replace(report, capacity=left, maximum_volume_size=largest))
+            return

@@ -1,0 +1,59 @@
+"""PodDisruptionBudgets as the eviction API applies them. Preemption reads them more loosely."""
+
+from __future__ import annotations
+
+from kschedctl.api.pod import Pod
+from kschedctl.api.policy import PodDisruptionBudget
+from kschedctl.cluster.cluster import Cluster
+from kschedctl.errors import InputError
+from kschedctl.workloads.blueprint import scaled
+
+
+class Budget:
+    """Follows its pods by name, which an evicted pod's replacement keeps."""
+
+    def __init__(self, cluster: Cluster, obj: PodDisruptionBudget) -> None:
+        self.obj, self._cluster = obj, cluster
+        selector, spec = obj.spec.selector, obj.spec
+        pods = (pod for pod in cluster.all(Pod, obj.namespace) if not pod.finished and not pod.terminating)
+        self.names = {pod.name for pod in pods if selector is not None and selector.matches(pod.labels)}
+        expected = max(len(self.names), obj.status.expected_pods)
+        try:
+            if spec.max_unavailable is not None:
+                self.wanted = max(expected - scaled(spec.max_unavailable, expected, round_up=True), 0)
+            else:
+                self.wanted = scaled(spec.min_available or 0, expected, round_up=True)
+        except ValueError as error:
+            raise InputError(f"{obj.origin}: PodDisruptionBudget {obj.key}: {error}") from None
+
+    @property
+    def healthy(self) -> int:
+        pods = (self._cluster.get(Pod, name, self.obj.namespace) for name in self.names)
+        # The replacement of a pod without a controller exists only in our simulation.
+        return sum(
+            pod is not None and pod.is_ready and bool(pod.controller or pod.status.phase) for pod in pods
+        )
+
+    def allows(self, pod: Pod) -> bool:
+        if pod.is_ready:
+            return self.healthy > self.wanted
+        return self.obj.spec.unhealthy_pod_eviction_policy == "AlwaysAllow" or self.healthy >= self.wanted > 0
+
+
+class Budgets:
+    def __init__(self, cluster: Cluster) -> None:
+        self._cluster = cluster
+        self._by_namespace: dict[str, list[Budget]] = {}
+
+    def covering(self, pod: Pod) -> list[Budget]:
+        if pod.namespace not in self._by_namespace:
+            found = self._cluster.all(PodDisruptionBudget, pod.namespace)
+            self._by_namespace[pod.namespace] = [Budget(self._cluster, obj) for obj in found]
+        return [budget for budget in self._by_namespace[pod.namespace] if pod.name in budget.names]
+
+    def objecting(self, pod: Pod) -> list[Budget]:
+        """The API refuses outright to evict a pod that has two budgets."""
+        covering = self.covering(pod)
+        if pod.status.phase == "Pending" or (len(covering) == 1 and covering[0].allows(pod)):
+            return []
+        return covering
