@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sized
 
 # A pool that has no node at present looks just like a misspelt one.
-IF_A_TYPO = "do it only if it is a typo, and not the name of something that is absent for now"
+IF_A_TYPO = "it may be no typo, but the name of something that is absent for now"
 
 
 def they_have(nodes: Sized) -> str:

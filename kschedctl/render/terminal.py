@@ -28,6 +28,7 @@ from kschedctl.render.page import (
 
 _SERIES_COLOURS = ("blue", "green", "magenta", "cyan", "yellow", "red", "white", "bright_blue")
 _GAP = 2
+_NARROWEST_NAMES = 16
 _NARROWEST_REMARKS = 56
 # Longer lines of prose are hard to follow, however wide the terminal.
 _WIDEST_PROSE = 140
@@ -65,7 +66,9 @@ class _Layout:
             case Items():
                 yield from self._items(block)
             case Table():
-                yield from self._table(block)
+                for index, part in enumerate(self._parts(block)):
+                    yield from [Text()] * bool(index)
+                    yield from self._table(part)
 
     def _text(self, line: Line, style: str = "") -> Text:
         text = Text(style=style)
@@ -96,12 +99,31 @@ class _Layout:
                 yield from self._wrapped(detail, indent)
             yield from (self._text([indent, Span(command, Tone.COMMAND)]) for command in item.commands)
 
+    def _parts(self, table: Table) -> Iterator[Table]:
+        """A table with too many columns goes on below, under its first column again."""
+        columns = zip(table.headers, *(row.cells for row in table.rows), strict=True)
+        first, *widths = (max(map(_length, column)) for column in columns)
+        if min(first, _NARROWEST_NAMES) + sum(widths) + _GAP * len(widths) <= self._width:
+            yield table
+            return
+        room = left = self._width - min(first, max(self._width // 2, _NARROWEST_NAMES))
+        chosen = [0]
+        for index, width in enumerate(widths, 1):
+            if len(chosen) > 1 and width + _GAP > left:
+                yield _narrowed(table, chosen, is_last=False)
+                chosen, left = [0], room
+            chosen.append(index)
+            left -= width + _GAP
+        yield _narrowed(table, chosen, is_last=True)
+
     def _table(self, table: Table) -> Iterator[Text]:
         header = [self._text(cell, Tone.FAINT) for cell in table.headers]
         body = [[self._text(cell) for cell in row.cells] for row in table.rows]
         widths = [max(cell.cell_len for cell in column) for column in zip(header, *body, strict=True)]
         # A few very long names get lines of their own, so that the rest of the table still fits.
-        widths[0] = min(widths[0], max(self._width - sum(widths[1:]) - _GAP * (len(widths) - 1), 16))
+        widths[0] = min(
+            widths[0], max(self._width - sum(widths[1:]) - _GAP * (len(widths) - 1), _NARROWEST_NAMES)
+        )
         edge = sum(widths) + _GAP * len(widths)
         beside = self._width - edge >= _NARROWEST_REMARKS
 
@@ -127,6 +149,23 @@ class _Layout:
             for index, part in enumerate(_fold(self._text(remark), self._width - edge - 2)):
                 yield cells + Text("  " * bool(index)) + part
                 cells = Text(" " * edge)
+
+
+def _length(line: Line) -> int:
+    return sum(p.length if isinstance(p, Segment) else cell_len(printable(p.text)) for p in pieces(line))
+
+
+def _narrowed(table: Table, columns: Sequence[int], *, is_last: bool) -> Table:
+    return Table(
+        [table.headers[column] for column in columns],
+        [
+            Row([row.cells[c] for c in columns], row.remarks if is_last else (), row.section)
+            for row in table.rows
+        ],
+        table.remarks_header if is_last else "",
+        frozenset(index for index, column in enumerate(columns) if column in table.numeric),
+        table.footnotes if is_last else (),
+    )
 
 
 def _joined(cells: Sequence[Text], widths: Sequence[int], numeric: frozenset[int]) -> Text:

@@ -24,7 +24,7 @@ def pod(name="web", cpu="1", labels=None, *, on=None, namespace="default", owner
 
 
 def owned(obj, owner):
-    set_controller(obj, *owner.split("/"))
+    set_controller(obj, *owner.split("/", 1))
     obj["metadata"]["ownerReferences"][0]["apiVersion"] = "batch/v1" if "Job/" in owner else "apps/v1"
     return obj
 

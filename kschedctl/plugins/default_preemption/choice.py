@@ -17,7 +17,10 @@ def _earliest_start(candidate: Candidate) -> float:
 
 # In order, and the lowest wins. Score plugins play no part.
 _CRITERIA: tuple[tuple[str, Callable[[Candidate], float]], ...] = (
-    ("it breaks the fewest disruption budgets", lambda c: sum(bool(v.violated_budgets) for v in c.victims)),
+    (
+        "fewest of its victims break a disruption budget",
+        lambda c: sum(bool(v.violated_budgets) for v in c.victims),
+    ),
     ("its most important victim has the lowest priority", lambda c: c.victims[0].pod.priority),
     (
         "it has the fewest and least important victims",

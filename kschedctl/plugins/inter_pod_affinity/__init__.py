@@ -87,6 +87,14 @@ class InterPodAffinity(PreFilterPlugin, FilterPlugin, PreScorePlugin, ScorePlugi
         for measure in objectors:
             yield Unwelcome(cycle, view, in_domain(view, measure.key, measure) > 0, measure)
 
+    def remarks_on_pass(self, cycle: Cycle, node: int) -> Iterator[str]:
+        partners = cycle.read(_REQUIRED).partners
+        if partners.terms and not cycle.cluster.total(partners).any():
+            yield (
+                "No pod on any node matches all its affinity terms, but it matches them itself. "
+                "As the first of its group, it may go to any node that has the topology keys."
+            )
+
     def pre_score(self, cycle: Cycle, nodes: Ints) -> Status:
         cluster, affinity = cycle.cluster, cycle.pod.spec.affinity
         own = weighted_terms(affinity.pod_affinity, affinity.pod_anti_affinity)

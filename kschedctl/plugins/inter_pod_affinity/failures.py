@@ -154,11 +154,11 @@ class TooNear(OwnTerm):
         return f"found {listed(map(pod_name, self._near(nodes)), 2)}"
 
     def notes(self, nodes: Ints) -> Iterator[str]:
-        if label := self._revision_label(nodes):
+        if (label := self._revision_label(nodes)) == "pod-template-hash":  # only Deployments surge by default
             yield (
                 f"Pods of another revision ({label}) hold the places, "
                 "so a rollout that starts a new pod before it stops an old one cannot go on. "
-                "A maxUnavailable of 1 or more avoids this."
+                "A maxUnavailable of 1 or more lets it stop one first."
             )
 
     def remedies(self, node: int) -> Iterator[Remedy]:

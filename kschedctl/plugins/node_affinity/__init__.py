@@ -67,6 +67,16 @@ class NodeAffinity(PreFilterPlugin, FilterPlugin, PreScorePlugin, ScorePlugin):
             yield SchedulerEnforced(cycle, view, ~matching(cycle.cluster, added)[view.nodes], added)
         yield from own_failures(cycle, view)
 
+    def remarks_on_pass(self, cycle: Cycle, node: int) -> Iterator[str]:
+        required, target = cycle.pod.spec.affinity.node_affinity.required, cycle.cluster.nodes[node]
+        terms = required.node_selector_terms if required else ()
+        met = [term for term in terms if matching_term(cycle.cluster, term)[node]]
+        if 0 < len(met) < len(terms):
+            yield f"One of the nodeSelectorTerms is enough: {target.name} matches {met[0]}."
+        for requirement in met[0].match_expressions if met else ():
+            if requirement.operator == "NotIn" and requirement.key not in target.labels:
+                yield f"{target.name} has no label {requirement.key}, and that satisfies NotIn."
+
     def pre_score(self, cycle: Cycle, nodes: Ints) -> Status:
         has_terms = self._preferred(cycle) or self.args.added_affinity.preferred
         return SUCCESS if has_terms else SKIP

@@ -166,9 +166,8 @@ class UnmetLabel(Unmet):
 
     def dropped(self) -> Iterator[Remedy]:
         changes = self.editing(Edit("remove", self.path))
-        yield Remedy(
-            f"drop the need for {self.requirement}", Cost.DROPPED_RULE, changes, "the pod may depend on it"
-        )
+        risk = f"the pod may depend on {self.requirement}"
+        yield Remedy(f"drop the need for {self.requirement}", Cost.DROPPED_RULE, changes, risk)
 
 
 class UnmetSelector(UnmetLabel):

@@ -19,7 +19,7 @@ from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle, StateKey
 from kschedctl.framework.interface import Args, FilterPlugin, PreFilterPlugin, PreScorePlugin, ScorePlugin
 from kschedctl.framework.status import SUCCESS, Status, Verdicts
-from kschedctl.phrases import quoted
+from kschedctl.phrases import listed, quoted
 from kschedctl.plugins.node_resources.shortage import Crowded, Demand, NotOffered, Shortage, TooSmall
 from kschedctl.plugins.node_resources.strategies import ScoringStrategy
 from kschedctl.plugins.node_resources.usage import Usage, describe, usages
@@ -81,7 +81,17 @@ class NodeResourcesFit(PreFilterPlugin, FilterPlugin, PreScorePlugin, ScorePlugi
         return self.args.scoring_strategy.score(self._usages(cycle, nodes), len(nodes))
 
     def explain_score(self, cycle: Cycle, node: int) -> str:
-        return f"{self.args.scoring_strategy.type} of {describe(self._usages(cycle, ints([node])))}"
+        return (
+            f"{self.args.scoring_strategy.type} of {describe(self._usages(cycle, ints([node]))) or 'nothing'}"
+        )
+
+    def remarks_on_score(self, cycle: Cycle, node: int) -> Iterator[str]:
+        strategy = self.args.scoring_strategy
+        if not self._usages(cycle, ints([node])):
+            yield (
+                f"{self.name} gives every node 0: its {strategy.type} weighs only "
+                f"{listed(spec.name for spec in strategy.scored)}, which the pod does not request."
+            )
 
     def _usages(self, cycle: Cycle, nodes: Ints) -> list[Usage]:
         # Upstream scores the incoming pod by its containers alone, whatever it requests at pod level.

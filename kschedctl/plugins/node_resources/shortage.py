@@ -153,7 +153,7 @@ class Crowded(Shortage):
                 f"{self.amount(total)} between them{pieces}, but none has {self.amount(demand.need)}."
             )
         users = sorted(self.blamed(demand.measure, best), key=lambda pod: (-demand.taken_by(pod), pod.key))
-        shares = listed((f"{pod_name(pod)} {self.amount(demand.taken_by(pod))}" for pod in users), 2)
+        shares = listed((f"{self.amount(demand.taken_by(pod))} for {pod_name(pod)}" for pod in users), 2)
         used = f"{self.amount(demand.allocatable[best] - demand.free[best])} of"
         whole = format_resource(self.resource, int(demand.allocatable[best]))
         yield f"On {self.node(best).name}, pods have requested {used} {whole}: {shares}."

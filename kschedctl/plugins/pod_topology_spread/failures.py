@@ -152,7 +152,7 @@ class Skewed(SpreadFailure):
         allowed = [self.node(row).name for row in np.flatnonzero(self.tally.eligible & ~self.where).tolist()]
         if sum(rule.when_unsatisfiable != SOFT for rule in rules) < 2 or not allowed:
             return ""
-        return f" So this constraint allows only {listed(allowed)}, and a node must meet all of them."
+        return f" So this constraint allows only {listed(allowed)}, and a node must meet every constraint."
 
     def _name(self, domain: int) -> str:
         return self.tally.constraint.topology.names[domain] or '""'

@@ -62,7 +62,7 @@ class Untolerated(Failure):
             )
             changes = self.editing(Edit("append", self.field(), as_written(toleration)))
             if self._near_miss() and not self._tolerates_another_value():
-                risk = "do it only if the pod's toleration was meant for this taint"
+                risk = "the pod's toleration may have been meant for another taint"
                 yield Remedy(f"tolerate {taint}", Cost.CORRECTION, changes, risk)
             elif self._wastes_devices(node):
                 risk = f"it takes room that pods with {taint.key} need"

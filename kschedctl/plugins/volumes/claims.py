@@ -151,9 +151,7 @@ class MissingClaim(ClaimFault):
     def remedies(self, node: int) -> Iterator[Remedy]:
         if similar := self._similar():
             changes = self.editing(Edit("set", self.field(), similar))
-            yield Remedy(
-                f"use claim {similar}", Cost.CORRECTION, changes, "check that it holds the right data"
-            )
+            yield Remedy(f"use claim {similar}", Cost.CORRECTION, changes, "it may hold other data")
 
     def advice(self) -> str:
         if self.use.is_ephemeral:

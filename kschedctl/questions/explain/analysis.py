@@ -10,7 +10,7 @@ import numpy as np
 from kschedctl.api.changes import Delete, dotted
 from kschedctl.cluster.table import Ints
 from kschedctl.framework.failure import Obstacle
-from kschedctl.framework.schedule_one import Attempt
+from kschedctl.framework.schedule_one import Attempt, Outcome
 from kschedctl.framework.status import Code
 from kschedctl.phrases import listed
 from kschedctl.questions.causes import Cause, Diagnosis, Group
@@ -24,11 +24,13 @@ from kschedctl.questions.explain.records import (
     NodeReport,
     VictimReport,
 )
+from kschedctl.questions.explain.remarks import remarks_on_choice
 from kschedctl.questions.moves import resettle
 from kschedctl.questions.node_names import name_nodes
 from kschedctl.simulation.simulation import Simulation
 
 _GROUPS_WITH_NOTES = 6
+_SUSPICIOUS_MILLIBYTES = 10**7
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,7 @@ def analyse(simulation: Simulation, attempt: Attempt, diagnosis: Diagnosis, dept
         nodes=[reporter.report(node, with_facts=node in rivals) for node in ranked],
         chosen=chosen,
         causes=[_cause_report(attempt, cause) for cause in dict.fromkeys([*relevant, *diagnosis.causes])],
-        lead=None if feasible else _lead(attempt, diagnosis, failing),
+        lead=_lead(attempt, diagnosis, failing),
         groups=[
             _group_report(attempt, group, worded=depth.groups is None or index < depth.groups)
             for index, group in enumerate(failing)
@@ -106,12 +108,13 @@ def _notes(relevant: dict[Cause, Ints]) -> Iterator[str]:
 def _scheduling_notes(attempt: Attempt, feasible: int) -> Iterator[str]:
     cycle = attempt.cycle
     for _, _, container in cycle.pod.spec.all_containers():
-        if (memory := container.resources.requests.get("memory", 0)) % 1000 and memory < 10**7:
-            yield (
-                f"A memory request of {memory} is {memory / 1000:g} bytes: m means thousandths. Is Mi meant?"
-            )
+        if 0 < (memory := container.resources.requests.get("memory", 0)) < _SUSPICIOUS_MILLIBYTES:
+            why = "m means thousandths" if memory % 1000 else "a bare number counts bytes, and m thousandths"
+            yield f"A memory request of {memory} is {memory / 1000:g} bytes: {why}. Is Mi meant?"
+    yield from remarks_on_choice(attempt)
     if attempt.filtering.nominated is not None:
-        yield "The pod is nominated to this node, so the scheduler takes it without scoring."
+        name = cycle.cluster.nodes[attempt.filtering.nominated].name
+        yield f"The pod is nominated to {name}, so the scheduler takes that node without scoring."
     elif (sought := cycle.profile.nodes_to_find(len(cycle.cluster.nodes))) < feasible:
         yield (
             f"The real scheduler stops at the first {sought:,} nodes that fit, of {feasible:,} "
@@ -119,18 +122,24 @@ def _scheduling_notes(attempt: Attempt, feasible: int) -> Iterator[str]:
         )
 
 
-def _lead(attempt: Attempt, diagnosis: Diagnosis, groups: list[Group]) -> Lead:
+def _lead(attempt: Attempt, diagnosis: Diagnosis, groups: list[Group]) -> Lead | None:
+    if attempt.filtering.feasible.any():
+        has_failed = attempt.outcome is Outcome.UNSCHEDULABLE
+        return Lead(f"the scheduler fails while scoring: {attempt.message}") if has_failed else None
     if attempt.filtering.halt.code is Code.ERROR:
         return Lead(f"the scheduler fails with an error: {attempt.filtering.halt.message}")
     if diagnosis.of_pod:
-        return Lead(listed(cause.failure.problem() for cause in diagnosis.of_pod))
+        problems = listed(cause.failure.problem() for cause in diagnosis.of_pod)
+        return Lead(problems, field=dotted(diagnosis.of_pod[0].failure.field()))
     if not groups:
         return Lead("the cluster has no nodes")
     nodes, (first, *others) = groups[0].nodes, groups[0].causes
     what = "; also ".join([first.describe(nodes), *(cause.failure.problem() for cause in others)])
-    if len(groups) == 1 and len(nodes) > 1:
-        return Lead(what, f"all {len(nodes):,} nodes")
-    return Lead(what, name_nodes(attempt.cycle.cluster, nodes))
+    cluster = attempt.cycle.cluster
+    where = (
+        f"all {len(nodes):,} nodes" if len(nodes) == len(cluster.nodes) > 1 else name_nodes(cluster, nodes)
+    )
+    return Lead(what, where, dotted(first.failure.field()))
 
 
 def _cause_report(attempt: Attempt, cause: Cause) -> CauseReport:

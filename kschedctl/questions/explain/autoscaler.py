@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from datetime import datetime, timedelta
+
 from kschedctl.api.event import Event
 from kschedctl.api.pod import Pod
 from kschedctl.cluster.cluster import Cluster
@@ -20,6 +22,12 @@ _VERDICTS = {
     (_AUTOSCALER, "FailedScaleUp"): (False, "Adding a node failed."),
 }
 _AT_LIMIT = ("max node group size reached", "limit reached", "exceed limits", "limits have been exceeded")
+# Both autoscalers give up on a node that has not joined by then.
+_TIME_TO_JOIN = timedelta(minutes=15)
+
+
+def _is_overdue(event: Event, now: datetime | None) -> bool:
+    return now is not None and event.last_seen is not None and now - event.last_seen > _TIME_TO_JOIN
 
 
 def _named_in(text: str) -> str | None:
@@ -41,7 +49,9 @@ def autoscaler_word(simulation: Simulation, pod: Pod) -> AutoscalerWord | None:
         name = _named_in(event.reporter) or ("" if event.reporter else _AUTOSCALER)
         if (verdict := _VERDICTS.get((name, event.reason))) is not None:
             is_coming, gist = verdict
-            if not is_coming and any(sign in event.text for sign in _AT_LIMIT):
+            if is_coming and _is_overdue(event, simulation.basis.now):
+                is_coming, gist = False, "A node was promised, but the pod still has none."
+            elif not is_coming and any(sign in event.text for sign in _AT_LIMIT):
                 gist = "A node pool is at its limit."
             return AutoscalerWord(
                 is_coming, f"{gist} {name} said{age(event, simulation.basis.now)}: {event.text}"

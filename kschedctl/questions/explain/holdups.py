@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from kschedctl.api.controllers import DaemonSet, Job, ReplicaSet, StatefulSet, Workload
 from kschedctl.api.kinds import decode_value
-from kschedctl.api.meta import Value
+from kschedctl.api.meta import Document, Value
 from kschedctl.api.pod import Pod
 from kschedctl.phrases import quoted
 from kschedctl.questions.explain.events import age, events_about
@@ -26,6 +26,7 @@ class _Waiting(Value, frozen=True):
 
 class _State(Value, frozen=True):
     waiting: _Waiting = _Waiting()
+    running: Document | None = None
 
 
 class _Container(Value, frozen=True):
@@ -55,6 +56,13 @@ def waiting_on_node(simulation: Simulation, pod: Pod) -> Holdup:
                 waiting.reason,
                 f"{bound}; container {quoted(container.name)} has {waiting.reason}{detail}",
             )
+    # Once a container runs, earlier warnings about mounts and the sandbox are history.
+    sidecars = {container.name for container in pod.spec.init_containers if container.is_sidecar}
+    for container in status.init_container_statuses:
+        if container.state.running is not None and container.name not in sidecars:
+            return Holdup(
+                pod.key, "Initializing", f"{bound}; init container {quoted(container.name)} is still running"
+            )
     for event in events_about(simulation.cluster, pod):
         if event.type == "Warning" and event.reason != "FailedScheduling":
             return Holdup(
@@ -64,7 +72,7 @@ def waiting_on_node(simulation: Simulation, pod: Pod) -> Holdup:
             )
     if simulation.cluster.node_row(pod.spec.node_name) is None:
         return Holdup(pod.key, "NodeMissing", f"{bound}, which is not in the cluster")
-    return Holdup(pod.key, "Starting", f"{bound}; the kubelet has not started it yet")
+    return Holdup(pod.key, "Starting", f"{bound}; it is starting, and the kubelet has reported no fault")
 
 
 def never_created(simulation: Simulation, scope: Scope) -> Iterator[Holdup]:

@@ -74,6 +74,8 @@ class Lead(NamedTuple):
 
     what: str
     where: str = ""
+    # The part of the pod that is responsible.
+    field: str = ""
 
 
 class VictimReport(NamedTuple):

@@ -34,6 +34,12 @@ def check_against_record(cluster: Cluster, pod: Pod, decision: Decision) -> Reco
     if not ours:
         return RecordCheck(False, f"The scheduler last found no node for it: {recorded}")
     theirs, mine = _entries(recorded), _entries(ours)
+    if not theirs or not mine:
+        return RecordCheck(False, f"The message on the pod differs: {recorded}")
+    if theirs == mine and decision.victims and "preemption: 0/" in recorded:
+        return RecordCheck(
+            False, "The message on the pod has the same counts, but says that preemption cannot help."
+        )
     if theirs == mine:
         return RecordCheck(True, "The message on the pod matches this in every count of nodes ruled out.")
     gaps = [
@@ -53,10 +59,10 @@ def _recorded(cluster: Cluster, pod: Pod) -> str | None:
 
 
 def _entries(message: str) -> Counter[str]:
-    """The counts by reason, before preemption."""
+    """The counts by reason, before preemption. Empty for a message of another kind."""
     match = re.fullmatch(r"0/(\d+) nodes are available: (.*)", re.split(_POST_FILTER, message)[0], re.DOTALL)
     if match is None:
-        return Counter([message])
+        return Counter()
     entries = Counter({"nodes in all": int(match[1])})
     for entry in re.split(r", (?=\d+ )", match[2].rstrip(".")):
         counted = re.fullmatch(r"(\d{1,9}) (.*)", entry, re.DOTALL)

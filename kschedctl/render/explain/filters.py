@@ -28,6 +28,11 @@ _MARKS = {
 def group_table(analysis: Analysis) -> Table:
     shown = [group for group in analysis.groups if group.name]
     plugins = [name for name in analysis.filters if any(name in group.failing for group in shown)]
+    if any(cause.obstacle is Obstacle.POD for cause in analysis.causes):
+        # Four plugins trip on one missing claim, and one column is enough for that.
+        speakers = {cause.plugin for cause in analysis.causes}
+        echoes = [n for n in plugins if n not in speakers and all(g.failing.get(n) == g.size for g in shown)]
+        plugins = [name for name in plugins if name not in echoes]
     rows, section = [], None
     for group in shown:
         heading = _SECTIONS[group.obstacle] if group.obstacle and group.obstacle is not section else ""
@@ -86,4 +91,4 @@ def one_node_table(node: NodeReport) -> Table:
                 remarks,
             )
         )
-    return Table(["Filter", "Verdict"], rows, "Why")
+    return Table(["Filter", "Verdict"], rows, "Why" if any(row.remarks for row in rows) else "")

@@ -33,6 +33,8 @@ def pod_blocks(report: PodReport, *, wide: bool, alike: int = 0) -> Iterator[Blo
     notes = analysis.notes[: None if wide else _MOST_NOTES]
     if analysis.preemption and not analysis.victims:
         notes.append(analysis.preemption)
+    if not wide and (hidden := len(analysis.notes[_MOST_NOTES:])):
+        notes.append(f"{counted(hidden, 'more note')}: see -o wide.")
     if notes:
         yield Items([Item(note) for note in notes])
     if outcome is Outcome.UNSCHEDULABLE:
@@ -72,8 +74,8 @@ def _opening(report: PodReport) -> Iterator[Line]:
             Span(f"Cause on {lead.where}: " if lead.where else "Cause: ", Tone.STRONG),
             sentence(lead.what),
         ]
-        if field := next((cause.field for cause in report.analysis.causes[:1]), ""):
-            yield [Span("Field: ", Tone.STRONG), field]
+        if lead.field:
+            yield [Span("Field: ", Tone.STRONG), lead.field]
 
 
 def _scores(analysis: Analysis, wide: bool) -> Iterator[Block]:
@@ -142,7 +144,11 @@ def fix_blocks(report: PodReport) -> Iterator[Block]:
 
 def _fix_item(fix: FixReport) -> Item:
     risk = [Span(f"Risk: {sentence(fix.risk)}", Tone.FAINT)] if fix.risk else []
-    return Item([capitalized(fix.summary), Span(f" -> {fix.node}", Tone.GOOD)], risk, fix.commands)
+    return Item([capitalized(fix.summary), Span(landing_of(fix), Tone.GOOD)], risk, fix.commands)
+
+
+def landing_of(fix: FixReport) -> str:
+    return f" (then this pod goes to {listed(fix.best_nodes, 1, 'or')})"
 
 
 def _closing(report: PodReport) -> Iterator[Line]:

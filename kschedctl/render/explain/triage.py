@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from kschedctl.framework.schedule_one import Outcome
 from kschedctl.phrases import capitalized, counted, listed, sentence
 from kschedctl.questions.explain.records import Explanation, Holdup, PodReport
+from kschedctl.render.explain.pod import landing_of
 from kschedctl.render.page import Block, Heading, Item, Items, Line, Paragraph, Span, Title, Tone
 
 _ITEMS_PER_TOPIC = 5
@@ -49,9 +51,8 @@ def triage_blocks(
     yield from holdup_blocks(explanation, top)
     if topics:
         first = next(iter(topics.values()))[0][0].decision
-        hint = (
-            f"For the evidence and the commands, name a pod, as in: explain {first.name} -n {first.namespace}"
-        )
+        example = shlex.join(["explain", first.name, "-n", first.namespace])
+        hint = f"For the evidence and the commands, name a pod, as in: {example}"
         yield Paragraph([Span(hint, Tone.FAINT)])
 
 
@@ -81,7 +82,9 @@ def _headline(explanation: Explanation) -> str:
     tallies |= {words: outcomes[outcome] for outcome, (_, words) in _BY_OUTCOME.items()}
     tallies["waiting on a node"] = len(explanation.waiting)
     if not (total := sum(tallies.values())):
-        return f"No pending pods {explanation.scope}"
+        stuck = len(explanation.never_created)
+        but = f", but {counted(stuck, 'workload')} cannot create pods" if stuck else ""
+        return f"No pending pods {explanation.scope}{but}"
     parts = [f"{count:,} {words}" for words, count in tallies.items() if count]
     return f"{counted(total, 'pending pod')} {explanation.scope}: {', '.join(parts)}"
 
@@ -115,6 +118,6 @@ def _gist(report: PodReport) -> Iterator[Line]:
         if (lead := analysis.lead) is not None:
             yield sentence(f"On {lead.where}: {lead.what}" if lead.where else capitalized(lead.what))
         if report.fixes:
-            yield [Span("Fix: ", Tone.GOOD), f"{report.fixes[0].summary} -> {report.fixes[0].node}"]
+            yield [Span("Fix: ", Tone.GOOD), report.fixes[0].summary + landing_of(report.fixes[0])]
         elif analysis.advice:
             yield [Span("Check: ", Tone.WARNING), analysis.advice[0]]

@@ -1,0 +1,50 @@
+"""What a reader might not expect about a pod that fits."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Protocol, runtime_checkable
+
+import numpy as np
+
+from kschedctl.framework.cycle import Cycle
+from kschedctl.framework.interface import FilterPlugin, ScorePlugin
+from kschedctl.framework.schedule_one import Attempt
+from kschedctl.phrases import listed
+
+
+@runtime_checkable
+class RemarksOnPass(Protocol):
+    def remarks_on_pass(self, cycle: Cycle, node: int) -> Iterable[str]:
+        """Sentences on why this filter lets the node through, if that is not obvious."""
+
+
+@runtime_checkable
+class RemarksOnScore(Protocol):
+    def remarks_on_score(self, cycle: Cycle, node: int) -> Iterable[str]:
+        """Sentences on why this scorer does not do what its settings suggest."""
+
+
+def remarks_on_choice(attempt: Attempt) -> Iterator[str]:
+    if not attempt.best_nodes:
+        return
+    cycle, node = attempt.cycle, attempt.best_nodes[0]
+    for plugin in cycle.profile.at(FilterPlugin):
+        if isinstance(plugin, RemarksOnPass) and attempt.filtering.alone.get(plugin.name) is not None:
+            yield from plugin.remarks_on_pass(cycle, node)
+    for scorer in cycle.profile.at(ScorePlugin):
+        if isinstance(scorer, RemarksOnScore) and attempt.scoring is not None:
+            yield from scorer.remarks_on_score(cycle, node)
+    yield from _deciding_plugins(attempt)
+
+
+def _deciding_plugins(attempt: Attempt) -> Iterator[str]:
+    """The margin over the runner-up hides a plugin that put both of them ahead of a third node."""
+    if (scoring := attempt.scoring) is None:
+        return
+    is_best = scoring.totals == scoring.totals.max()
+    for name, scores in scoring.plugins.items():
+        totals = scoring.totals - scores.normalized * scores.weight
+        if not is_best[winners := np.flatnonzero(totals == totals.max())].any():
+            names = sorted(attempt.cycle.cluster.nodes[row].name for row in scoring.nodes[winners].tolist())
+            yield f"Without the points of {name}, {listed(names, 2, 'or')} would win."
