@@ -50,10 +50,18 @@ def args_faults(plugin: str, written: Document, path: str, *, check_values: bool
             faults.append(Finding(f"{path}.{field}", f"expected {expected}, got {quoted(given)}"))
     # With a field missing, the values would be blamed for the same mistake again.
     if is_whole and check_values:
-        for fault in (*args.faults(), *_further_faults(args)):
+        for fault in (*_weighty(args).faults(), *_further_faults(args)):
             field, _, problem = fault.partition(": ")
             faults.append(Finding(f"{path}.{field}", problem))
     return faults
+
+
+def _weighty(args: Args) -> Args:
+    """kube-scheduler does not parse a preference that weighs nothing."""
+    if not isinstance(args, NodeAffinityArgs):
+        return args
+    preferred = tuple(term for term in args.added_affinity.preferred if term.weight)
+    return NodeAffinityArgs(NodeAffinityRules(args.added_affinity.required, preferred))
 
 
 def _further_faults(args: Args) -> Iterator[str]:

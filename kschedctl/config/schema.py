@@ -109,14 +109,22 @@ def _configs_among(documents: Iterable[Any], origin: str) -> Iterator[tuple[Docu
                 yield document, origin
 
 
-def _configs_in_map(config_map: Document, origin: str) -> Iterator[tuple[Document, str]]:
+def _configs_in_map(config_map: Document, origin: str) -> list[tuple[Document, str]]:
     metadata = config_map.get("metadata")
     name = metadata.get("name", "") if isinstance(metadata, dict) else ""
+    found: list[tuple[Document, str]] = []
+    errors = []
     for key, text in config_map["data"].items():
         if isinstance(text, str) and _LOOKS_LIKE_CONFIG.search(text):
             where = f"{origin}, {key} in ConfigMap {name}".rstrip()
-            documents = (_parsed(each.raw, where) for each in read_documents(text.encode(), where))
-            yield from _configs_among(documents, where)
+            try:
+                documents = [_parsed(each.raw, where) for each in read_documents(text.encode(), where)]
+                found += _configs_among(documents, where)
+            except InputError as error:  # it may be prose or a script that only mentions a config
+                errors.append(error)
+    if errors and not found:
+        raise errors[0]
+    return found
 
 
 def _is_configuration(document: Document) -> bool:

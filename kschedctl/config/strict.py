@@ -47,7 +47,11 @@ def refuse(faults: Iterable[Finding], origin: str) -> None:
 def decode(wanted: type[T], written: Any, path: str, faults: list[Finding], *, any_case: bool = False) -> T:
     """What is wrong is added to `faults`, and decoded as if it were absent."""
     sound = _Pruner(faults, any_case).value(_type_info(wanted), written, path)
-    return msgspec.convert({} if sound is _ABSENT else sound, wanted, dec_hook=decode_custom)
+    return msgspec.convert({} if sound is _ABSENT else sound, wanted, dec_hook=_custom)
+
+
+def _custom(wanted: type, written: Any) -> Any:
+    return written if wanted is object else decode_custom(wanted, written)
 
 
 def encode(value: Any) -> Any:
@@ -103,7 +107,7 @@ class _Pruner:
             value = int(value)
         python_type = wanted.cls if isinstance(wanted, inspect.CustomType) else _SCALARS[type(wanted)]
         try:
-            msgspec.convert(value, python_type, dec_hook=decode_custom)
+            msgspec.convert(value, python_type, dec_hook=_custom)
         except msgspec.ValidationError as error:
             return self.reject(
                 path, "expected base64 text" if python_type is bytes else describe_fault(error)
