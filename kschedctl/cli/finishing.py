@@ -33,8 +33,12 @@ def finish(
     outcomes = set(answer.outcomes())
     if outcomes & _WITHOUT_A_NODE or (fail_on is FailOn.PREEMPTION and Outcome.PREEMPTS in outcomes):
         raise typer.Exit(FAILED)
+    raise typer.Exit(doubt_status(answer, flags))
+
+
+def doubt_status(answer: Answer, flags: OutputFlags) -> int:
     doubts = {caveat.code for caveat in answer.caveats} - set(flags.ignore_caveat or ())
-    raise typer.Exit(IN_DOUBT if Outcome.UNKNOWN in outcomes or (flags.strict and doubts) else 0)
+    return IN_DOUBT if Outcome.UNKNOWN in answer.outcomes() or (flags.strict and doubts) else 0
 
 
 def show(form: Format, page: Callable[[], Iterable[Block]], document: Callable[[], Document]) -> None:

@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from kschedctl import __version__
-from kschedctl.cli import config, dry_runs, explain, snapshot
+from kschedctl.cli import config, diff, dry_runs, explain, plugins, snapshot
 from kschedctl.cli.options import flattened
 from kschedctl.errors import InputError
 from kschedctl.render.page import printable
@@ -27,7 +27,15 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (explain.explain, dry_runs.place, dry_runs.capacity, dry_runs.drain, snapshot.snapshot):
+for command in (
+    explain.explain,
+    dry_runs.place,
+    diff.diff,
+    dry_runs.capacity,
+    dry_runs.drain,
+    snapshot.snapshot,
+    plugins.plugins,
+):
     app.command()(flattened(command))
 app.add_typer(config.app, name="config")
 

@@ -39,8 +39,9 @@ class ClusterFlags:
 
 
 @dataclass(frozen=True)
-class SchedulerFlags:
-    config: Annotated[str | None, Option(metavar="FILE", help="A KubeSchedulerConfiguration.")] = None
+class RuleFlags:
+    """All that describes the scheduler besides its config."""
+
     kubernetes_version: Annotated[
         str | None, Option(metavar="X.Y[.Z]", help="Decide as this version does, not as the cluster's.")
     ] = None
@@ -52,6 +53,11 @@ class SchedulerFlags:
         bool, Option("--sample", help="Look at only as many nodes as the real scheduler does.")
     ] = False
     seed: Annotated[int | None, Option(metavar="N", help="Break ties by a draw, and not by name.")] = None
+
+
+@dataclass(frozen=True)
+class SchedulerFlags(RuleFlags):
+    config: Annotated[str | None, Option(metavar="FILE", help="A KubeSchedulerConfiguration.")] = None
 
 
 def _repeatable(metavar: str, help_text: str) -> Any:

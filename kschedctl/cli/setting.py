@@ -10,7 +10,7 @@ from kschedctl.errors import InputError
 from kschedctl.framework.chance import Chance
 from kschedctl.questions.fixes.commands import Kubectl
 from kschedctl.questions.manifests import sole_file
-from kschedctl.simulation.assembly import assemble
+from kschedctl.simulation.assembly import SchedulerChoice, assemble
 from kschedctl.simulation.growth import Growth
 from kschedctl.simulation.simulation import Simulation
 from kschedctl.simulation.what_if import WhatIf, suppose
@@ -29,6 +29,10 @@ class Setting:
     growth: Growth | None
 
 
+def choose_scheduler(flags: SchedulerFlags) -> SchedulerChoice:
+    return loading.scheduler_choice(flags)
+
+
 def prepare(
     source: ClusterFlags,
     scheduler: SchedulerFlags,
@@ -37,11 +41,12 @@ def prepare(
     *,
     all_events: bool = False,
     auto_growth: bool = False,
+    choice: SchedulerChoice | None = None,
 ) -> Setting:
     loading.check_one_stdin(inputs.filename, source.snapshot, what_if.apply, [scheduler.config])
     if inputs.server_dry_run and (source.demo or source.snapshot):
         raise InputError("--server-dry-run needs a live cluster")
-    choice = loading.scheduler_choice(scheduler)
+    choice = choice or choose_scheduler(scheduler)
     inventory = loading.read_source(source, events_of=inputs.namespace, all_events=all_events)
     simulation = assemble(inventory, choice)
     simulation.chance = Chance(scheduler.sample, scheduler.seed)

@@ -1,0 +1,52 @@
+"""Placing the whole workload anew under one scheduler."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from kschedctl.api.pod import Pod
+from kschedctl.framework.chance import Chance
+from kschedctl.framework.remedy import is_movable
+from kschedctl.questions.diff.metrics import Packing, packing_of
+from kschedctl.questions.manifests import workloads_of
+from kschedctl.simulation.applying import settle
+from kschedctl.simulation.controllers import Context
+from kschedctl.simulation.queue import Progress, Queue
+from kschedctl.simulation.simulation import Simulation
+from kschedctl.sources.inventory import Inventory
+
+
+@dataclass(frozen=True)
+class Run:
+    placed: int
+    unschedulable: int
+    preemptions: int
+    packing: Packing
+
+
+def repackable(a: Simulation, b: Simulation) -> list[Pod]:
+    """The pods of a scheduler that neither side has stay where they are."""
+    pods = (pod for pod in a.cluster.all(Pod) if not pod.finished and not pod.terminating)
+    ours = (pod for pod in pods if a.profile_for(pod) or b.profile_for(pod))
+    return sorted((pod for pod in ours if is_movable(pod) or not pod.spec.node_name), key=lambda pod: pod.key)
+
+
+def replay(side: Simulation, load: Inventory | list[Pod], chance: Chance, progress: Progress | None) -> Run:
+    """Manifests go on top of the cluster; pods are first taken off their nodes. The cluster is left as it was."""
+    simulation = replace(side, chance=chance)
+    queue = Queue(simulation, progress=progress)
+    with simulation.cluster.transaction():
+        if isinstance(load, Inventory):
+            context = Context(queue)
+            controllers = workloads_of(load, context)
+            settle(controllers, context)
+            wanted, placed = (
+                sum(each.wanted for each in controllers),
+                sum(each.placed for each in controllers),
+            )
+        else:
+            for pod in load:
+                queue.replace(pod)
+            queue.run()
+            wanted, placed = len(load), sum(queue.node_of(pod) is not None for pod in load)
+        return Run(placed, wanted - placed, len(queue.evicted), packing_of(simulation))
