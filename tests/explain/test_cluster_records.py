@@ -70,7 +70,7 @@ def self_check(folder, *objects):
     "recorded",
     [
         f"{SHORT}2 node(s) had untolerated taint(s). no new claims to deallocate,{NO_HELP}",
-        f"{SHORT}1 node(s) had untolerated taint {{x: 1}}, 1 node(s) had untolerated taint {{y: 2}}.{NO_HELP}",
+        f"{SHORT}1 node(s) had untolerated taint {{x: 1}}, 1 node(s) had untolerated taint {{y: 2}}.",
         f"{SHORT}2 node(s) had untolerated taint {{x: 1}}.{NO_HELP}.",
         f"{SHORT}2 node(s) had taint {{x: 1}}, that the pod didn't tolerate.",
         f"{SHORT}2 node(s) had untol ...",

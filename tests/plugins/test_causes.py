@@ -3,7 +3,7 @@
 import pytest
 
 from tests.explain.building import explain, mounting, node, node_affinity, pod, required, spread, taint
-from tests.referee.scenarios.objects import HOST, ZONE, build, container, expression
+from tests.referee.scenarios.objects import HOST, PREFERRED, REQUIRED, ZONE, build, container, expression
 
 WEB = {"app": "web"}
 PORT = [container("main", ports=[{"containerPort": 80, "hostPort": 80}])]
@@ -15,7 +15,8 @@ CAUSES = {
         [node("a", taints=[taint("team", "db")])],
         pod(tolerations=[taint("team", "ml"), taint("team", "web")]),
         "TaintToleration",
-        'taint team=db:NoSchedule is not tolerated; the pod tolerates the key only with the value "ml" or "web"',
+        "taint team=db:NoSchedule is not tolerated; "
+        'the pod tolerates the key only with the value "ml" or "web"',
         "spec.tolerations",
     ),
     "misspelt toleration": (
@@ -100,6 +101,7 @@ ZONES = [
     pod("one", labels=WEB, on="a"),
 ]
 SPREAD = pod(labels=WEB, topologySpreadConstraints=spread(ZONE, WEB))
+UNREADABLE = {"matchExpressions": [expression("cores", "Gt", "many")]}
 NOTES = {
     "fragmented": (
         HALF_FULL,
@@ -133,6 +135,21 @@ NOTES = {
         [node("a"), pod("db", labels=WEB, on="a", namespace="data")],
         pod(affinity=required("podAffinity", HOST, WEB)),
         "does not look into other namespaces, where data/db would match",
+    ),
+    "affinity without a selector": (
+        [node("a")],
+        pod(affinity={"podAffinity": {REQUIRED: [{"topologyKey": HOST}]}}),
+        "An affinity term without a labelSelector matches no pod.",
+    ),
+    "overcommitted": (
+        [node("a"), pod("big", "5", on="a")],
+        pod(),
+        "0 is free (2 short, being overcommitted)",
+    ),
+    "error while scoring": (
+        [node("a"), node("b")],
+        pod(affinity={"nodeAffinity": {PREFERRED: [{"weight": 1, "preference": UNREADABLE}]}}),
+        "Cause: the scheduler fails while scoring",
     ),
     "NotIn and no label": (
         [node("a")],

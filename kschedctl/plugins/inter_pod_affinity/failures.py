@@ -73,10 +73,9 @@ class NoPartner(OwnTerm):
     status = unresolvable("node(s) didn't match pod affinity rules")
 
     def problem(self) -> str:
-        return (
-            f"needs a pod with {self.term.label_selector or 'a missing labelSelector'} "
-            f"{_place(self.term.topology_key)}"
-        )
+        if self.term.label_selector is None:
+            return "its affinity term has no labelSelector"
+        return f"needs a pod with {self.term.label_selector} {_place(self.term.topology_key)}"
 
     def found(self, nodes: Ints) -> str:
         has_key = Topology(self.cycle.cluster, self.term.topology_key).has_key[nodes]
@@ -84,7 +83,9 @@ class NoPartner(OwnTerm):
 
     def notes(self, nodes: Ints) -> Iterator[str]:
         cluster, own = self.cycle.cluster, self.partners.terms[self.index]
-        if partners := pods_counted(cluster, self.partners):
+        if own.selector is None:
+            yield "An affinity term without a labelSelector matches no pod."
+        elif partners := pods_counted(cluster, self.partners):
             yield (
                 "The pods that it can join: "
                 f"{listed(f'{pod.key} on {pod.spec.node_name}' for pod in partners)}."
@@ -120,6 +121,8 @@ class NoPartner(OwnTerm):
         yield from self.softened("the pod may land far from the pods that it needs")
 
     def advice(self) -> str:
+        if self.term.label_selector is None:
+            return "Give the affinity term a labelSelector."
         return f"Check that the pods with {self.term.label_selector} are deployed, and scheduled themselves."
 
     def _in_other_namespaces(self, nodes: Mask | None = None) -> list[Pod]:

@@ -93,11 +93,10 @@ class Unmet(Mismatch):
 
 class UnmetLabel(Unmet):
     def problem(self) -> str:
-        return (
-            f"needs label {self.requirement}"
-            if self.requirement.operator == "In"
-            else f"needs {self.requirement}"
-        )
+        wanted = self.requirement
+        if wanted.operator == "DoesNotExist":
+            return f"needs a node without the label {wanted.key}"
+        return f"needs label {wanted}" if wanted.operator in ("In", "Exists") else f"needs {wanted}"
 
     def found(self, nodes: Ints) -> str:
         key = self.requirement.key

@@ -132,6 +132,7 @@ class Crowded(Shortage):
             return f"{self.node(best).name} runs {limit - demand.free[best]} of at most {limit}"
         free = max(int(demand.free[best]), 0)
         short = f"{self.amount(demand.need - demand.free[best])} short"
+        short += ", being overcommitted" if demand.free[best] < 0 else ""
         if len(nodes) == 1 or not np.ptp(demand.free[nodes]):
             return f"{self.amount(free)} is free{' on each' * (len(nodes) > 1)} ({short})"
         return f"most free is {self.amount(free)} on {self.node(best).name} ({short})"

@@ -11,6 +11,7 @@ from kschedctl.api.changes import Edit, Path, as_written
 from kschedctl.api.node import CORDON_TAINT, ROLE_PREFIX, Taint, Toleration, untolerated
 from kschedctl.api.requests import Accounting, pod_requests, sizing
 from kschedctl.api.taints import meaning_of
+from kschedctl.cluster.cluster import Cluster
 from kschedctl.cluster.table import Ints
 from kschedctl.cluster.topology import taint_column
 from kschedctl.cluster.view import View
@@ -27,6 +28,14 @@ _TOLERATIONS = StateKey[tuple[Toleration, ...]](
     'failed to read "PreScoreTaintToleration" from cycleState: not found'
 )
 _SOFT = ("PreferNoSchedule",)
+
+
+def _values_by_key(cluster: Cluster) -> dict[str, set[str]]:
+    values: dict[str, set[str]] = {}
+    for taints in taint_column(cluster).values:
+        for taint in taints:
+            values.setdefault(taint.key, set()).add(taint.value)
+    return values
 
 
 @dataclass(eq=False)
@@ -86,16 +95,12 @@ class Untolerated(Failure):
         """Every pod gets tolerations with a time limit, so those say nothing of its author's intent."""
         return [t for t in self.cycle.pod.spec.tolerations if t.key and t.toleration_seconds is None]
 
-    @property
-    def _cluster_taints(self) -> set[Taint]:
-        return {taint for taints in taint_column(self.cycle.cluster).values for taint in taints}
-
     def _tolerates_another_value(self) -> bool:
         """A toleration of dedicated=ml is no failed attempt at dedicated=db."""
         own = [t for t in self._written if t.key == self.taint.key]
         if not own or any(t.operator == "Exists" or t.value in ("", self.taint.value) for t in own):
             return False
-        in_use = {taint.value for taint in self._cluster_taints if taint.key == self.taint.key}
+        in_use = self.cycle.cluster.derived(_values_by_key)[self.taint.key]
         return near_miss(self.taint.value, {t.value for t in own} - in_use) is None
 
     def _near_miss(self) -> str:
@@ -109,7 +114,7 @@ class Untolerated(Failure):
         if taint.key == f"{ROLE_PREFIX}control-plane" and f"{ROLE_PREFIX}master" in keys:
             return f"the pod tolerates only the old key {ROLE_PREFIX}master"
         # A key that some node does have is not misspelt.
-        unused = keys and keys - {other.key for other in self._cluster_taints}
+        unused = [key for key in keys if key not in self.cycle.cluster.derived(_values_by_key)]
         similar = None if meaning_of(taint) else near_miss(taint.key, unused)
         return f"the pod's toleration spells the key {quoted(similar)}" if similar else ""
 

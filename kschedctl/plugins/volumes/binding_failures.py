@@ -12,11 +12,11 @@ from kschedctl.api.quantity import BINARY, Notation, Quantity, format_amount
 from kschedctl.api.selectors import NodeSelector
 from kschedctl.api.storage import CSIStorageCapacity, PersistentVolume, PersistentVolumeClaim, StorageClass
 from kschedctl.cluster.table import Ints
-from kschedctl.cluster.topology import label_column
+from kschedctl.cluster.topology import label_column, meeting
 from kschedctl.framework.failure import Floats, Obstacle
 from kschedctl.framework.remedy import Cost, Remedy
 from kschedctl.framework.status import Status, unresolvable
-from kschedctl.phrases import listed, quoted
+from kschedctl.phrases import counted, listed, quoted
 from kschedctl.plugins.volumes.claims import ClaimFailure
 from kschedctl.plugins.volumes.supply import NOT_REPORTED, mismatch, reach_of, volumes_by_class
 from kschedctl.plugins.wording import they_have
@@ -37,13 +37,17 @@ class ClaimUnserved(ClaimFailure):
         return format_amount("storage", self.claim.size)
 
     def values_of(self, selector: NodeSelector, nodes: Ints) -> str:
-        """What the nodes have for the first key that the selector names."""
-        keys = (
-            requirement.key for term in selector.node_selector_terms for requirement in term.match_expressions
-        )
-        if (key := next(keys, None)) is None:
+        """What the nodes have for the first requirement that they do not all meet."""
+        cluster = self.cycle.cluster
+        requirements = [each for term in selector.node_selector_terms for each in term.match_expressions]
+        if (
+            key := next((r.key for r in requirements if not meeting(cluster, (r,))[nodes].all()), None)
+        ) is None:
             return ""
-        values = label_column(self.cycle.cluster, key).distinct(nodes)
+        values = label_column(cluster, key).distinct(nodes)
+        if len({requirement.key for requirement in requirements}) > 1:
+            held = sorted(f"no {key}" if value is None else f"{key}={value}" for value in values)
+            return f"{they_have(nodes)} {listed(held, 2, 'or')}"
         return f"{they_have(nodes)} {listed(sorted(value or 'no such label' for value in values), 2, 'or')}"
 
     def shrunk(self, size: int) -> Iterator[Remedy]:
@@ -126,7 +130,7 @@ class NoVolume(ClaimUnserved):
         if not self.storage_class.provisions:
             yield (
                 f"StorageClass {quoted(self.storage_class.name)} has no provisioner: "
-                "its volumes are made by hand."
+                "a volume must exist before a claim can have it."
             )
         for volume in [v for v in self._volumes if mismatch(self.cycle, v, self.claim) is None][:2]:
             hosts = (
@@ -176,12 +180,15 @@ class NoSpace(ClaimUnserved):
         return f"claim {self.key} needs {self.size} from {self.storage_class.provisioner}"
 
     def found(self, nodes: Ints) -> str:
-        def report(node: int) -> str:
-            size = int(self.largest[node])
+        def report(size: int) -> str:
             amount = "no CSIStorageCapacity" if size == NOT_REPORTED else format_amount("storage", size)
-            return f"{amount} on {self.node(node).name}"
+            first, *others = nodes[self.largest[nodes] == size].tolist()
+            return f"{amount} on {counted(1 + len(others), 'node') if others else self.node(first).name}"
 
-        return f"it reports {listed(map(report, nodes.tolist()))}"
+        return f"it reports {listed(map(report, dict.fromkeys(self.largest[nodes].tolist())))}"
+
+    def advice(self) -> str:
+        return f"Check what {self.storage_class.provisioner} has left: kubectl get csistoragecapacities -A"
 
     def gaps(self) -> Floats:
         return (1 - self.largest / max(self.claim.size, 1)).clip(0, 1)

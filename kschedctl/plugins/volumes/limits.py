@@ -79,10 +79,8 @@ class TooManyVolumes(Failure):
 
     def notes(self, nodes: Ints) -> Iterator[str]:
         if unused := self.loads[int(nodes[0])].unused:
-            yield (
-                f"On {self.node(int(nodes[0])).name}, "
-                f"{counted(unused, 'VolumeAttachment')} that no pod uses count too."
-            )
+            leftovers = counted(unused, "VolumeAttachment")
+            yield f"On {self.node(int(nodes[0])).name}, the count includes {leftovers} that no pod uses."
 
     def remedies(self, node: int) -> list[Remedy]:
         load, leaving = self.loads[node], []

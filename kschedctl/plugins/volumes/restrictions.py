@@ -101,6 +101,9 @@ class ClaimInUse(ClaimFailure):
     def remedies(self, node: int) -> list[Remedy]:
         return moving(pods_counted(self.cycle.cluster, self._users))
 
+    def advice(self) -> str:
+        return f"Only one pod at a time can mount claim {self.key}: stop the other, or use another claim."
+
     @property
     def _users(self) -> UsesClaim:
         return UsesClaim(self.use.name, self.cycle.pod.namespace)

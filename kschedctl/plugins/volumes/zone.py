@@ -51,6 +51,10 @@ class OtherZone(ClaimFailure):
         zones = {each.get(self.label) or each.get(_KEYS[self.label]) or "no such label" for each in labels}
         return f"{they_have(nodes)} {listed(sorted(zones), last='or')}"
 
+    def advice(self) -> str:
+        zones = listed(self.zones, last="or")
+        return f"A volume cannot move: add a node in {zones}, or restore the data into a new claim."
+
 
 class VolumeZone(PreFilterPlugin, FilterPlugin):
     def pre_filter(self, cycle: Cycle) -> Status:

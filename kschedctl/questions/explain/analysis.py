@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -81,7 +81,7 @@ def analyse(simulation: Simulation, attempt: Attempt, diagnosis: Diagnosis, dept
                 [*_scheduling_notes(attempt, feasible), *(_notes(relevant) if feasible < 2 else ())]
             )
         ),
-        advice=list(dict.fromkeys(filter(None, (cause.failure.advice() for cause in relevant)))),
+        advice=_advice(attempt, relevant),
         margin=_margin(chosen, [reporter.report(node) for node in rivals]),
         preemption=attempt.post_filter.explanation if attempt.post_filter else "",
         victims=_victims(simulation, attempt),
@@ -97,6 +97,13 @@ def _relevant(diagnosis: Diagnosis, groups: list[Group]) -> dict[Cause, Ints]:
             nodes = np.concatenate([peer.nodes for peer in peers if cause in peer.causes])
             relevant[cause] = cause.nearest_first(nodes)
     return relevant
+
+
+def _advice(attempt: Attempt, causes: Iterable[Cause]) -> list[str]:
+    fails_to_score = attempt.outcome is Outcome.UNSCHEDULABLE and attempt.filtering.feasible.any()
+    if fails_to_score or attempt.filtering.halt.code is Code.ERROR:
+        return ["This is an error, and not a lack of room: check what it names, and the scheduler's config."]
+    return list(dict.fromkeys(filter(None, (cause.failure.advice() for cause in causes))))
 
 
 def _notes(relevant: dict[Cause, Ints]) -> Iterator[str]:
