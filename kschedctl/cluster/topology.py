@@ -36,6 +36,11 @@ def name_column(cluster: Cluster) -> Column[str]:
     return cluster.nodes.column(_name)
 
 
+def name_order(cluster: Cluster) -> Ints:
+    """Each node's place by name. Nodes that were added come last among the rows."""
+    return np.array([node.name for node in cluster.nodes.rows]).argsort().argsort()
+
+
 def taint_column(cluster: Cluster) -> Column[tuple[Taint, ...]]:
     return cluster.nodes.column(_taints)
 

@@ -55,7 +55,10 @@ class View:
         return sums
 
     def change(self, measure: Measure[Pod, Any]) -> Ints:
+        if not self.removed:
+            return self.sum(measure, self.added)
         return self.sum(measure, self.added) - self.sum(measure, self.removed)
 
     def total(self, measure: Measure[Pod, Any]) -> Ints:
-        return self.cluster.total(measure)[self.nodes] + self.change(measure)
+        standing = self.cluster.total(measure)[self.nodes]
+        return standing + self.change(measure) if self.added or self.removed else standing

@@ -56,6 +56,8 @@ class _PreFilters:
 
     def excluded(self) -> Verdicts:
         """The nodes that were narrowed out, in the version's words."""
+        if not self._names:
+            return Verdicts.uniform(len(self.allowed))
         wording = self._cycle.behaviours.excluded_by_prefilter.format(plugins=" ".join(sorted(self._names)))
         status = unresolvable(wording) if wording else unresolvable()
         return Verdicts.first_of(len(self.allowed), [(~self.allowed, status)])
@@ -105,14 +107,13 @@ def find_nodes_that_fit(cycle: Cycle) -> Filtering:
         return Filtering(alone, Verdicts.uniform(len(view), pre.status), pre.status, pre.stopped or cycle)
 
     first = _first_failures(len(view), passes)
-    nominated = cycle.cluster.node_row(cycle.pod.status.nominated_node_name)
-    if nominated is not None and first[nominated] == SUCCESS:
-        return Filtering(
-            alone, pre.excluded().only(view.nodes != nominated).then(first), SUCCESS, cycle, nominated
-        )
-    # A nominated node is tried even if PreFilter narrowed it out, and keeps that verdict.
-    tried_first = (view.nodes == nominated) & ~first.having(Code.ERROR)
-    first = pre.excluded().only(~tried_first).then(first)
+    excluded = pre.excluded()
+    if (nominated := cycle.cluster.node_row(cycle.pod.status.nominated_node_name)) is not None:
+        # It is tried first, even if PreFilter narrowed it out, and keeps that verdict.
+        excluded = excluded.only((view.nodes != nominated) | first.having(Code.ERROR))
+        if first[nominated] == SUCCESS:
+            return Filtering(alone, excluded.then(first), SUCCESS, cycle, nominated)
+    first = excluded.then(first)
     errors = np.flatnonzero(first.having(Code.ERROR))
     return Filtering(alone, first, first[int(errors[0])] if len(errors) else SUCCESS, cycle)
 
@@ -175,11 +176,12 @@ def _first_failures(size: int, passes: list[dict[str, Verdicts]]) -> Verdicts:
     first = Verdicts.uniform(size)
     for found in passes:
         for name, verdicts in found.items():
-            if not verdicts.ok.all():
-                first = first.then(_naming_errors(name, verdicts))
+            first = first.then(_naming_errors(name, verdicts))
     return first
 
 
 def _naming_errors(plugin: str, verdicts: Verdicts) -> Verdicts:
+    if all(status.code is not Code.ERROR for status in verdicts.statuses):
+        return verdicts
     prefix = f"running {quoted(plugin)} filter plugin: "
     return verdicts.reworded(lambda status: status if status.rejects else error(prefix + status.message))

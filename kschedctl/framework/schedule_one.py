@@ -5,6 +5,7 @@ from __future__ import annotations
 import enum
 from dataclasses import dataclass
 
+from kschedctl.cluster.topology import name_order
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.filtering import Filtering, find_nodes_that_fit
 from kschedctl.framework.interface import PostFilterPlugin, PostFilterResult, PreEnqueuePlugin
@@ -71,8 +72,8 @@ def _select_host(cycle: Cycle, filtering: Filtering) -> Attempt:
         scoring = prioritize_nodes(cycle, feasible)
     except PluginError as fault:
         return Attempt(cycle, Outcome.UNSCHEDULABLE, filtering, str(fault))
-    totals, nodes = scoring.totals, cycle.cluster.nodes
-    best = sorted(feasible[totals == totals.max()].tolist(), key=lambda row: nodes[row].name)
+    tied = feasible[scoring.totals == scoring.totals.max()]
+    best = tied[cycle.cluster.derived(name_order)[tied].argsort()].tolist()
     return Attempt(cycle, Outcome.SCHEDULED, filtering, scoring=scoring, best_nodes=cycle.chance.drawn(best))
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -31,7 +32,7 @@ class Scoring:
     nodes: Ints
     plugins: dict[str, PluginScores]
 
-    @property
+    @cached_property
     def totals(self) -> Ints:
         return sum((scores.weighted for scores in self.plugins.values()), np.zeros_like(self.nodes))
 
@@ -44,7 +45,9 @@ def prioritize_nodes(cycle: Cycle, nodes: Ints) -> Scoring:
 
 
 def default_normalize(scores: Ints, *, reverse: bool = False) -> Ints:
-    scaled = MAX_NODE_SCORE * scores // max(int(scores.max()), 1)
+    scaled = (
+        MAX_NODE_SCORE * scores // highest if (highest := int(scores.max())) > 0 else np.zeros_like(scores)
+    )
     return MAX_NODE_SCORE - scaled if reverse else scaled
 
 
@@ -65,7 +68,8 @@ def _score(plugin: ScorePlugin, cycle: Cycle, nodes: Ints) -> PluginScores:
         normalized = plugin.normalize_score(cycle, nodes, raw)
     except PluginError as fault:
         raise PluginError(f"running Score plugins: {named} failed with: {fault}") from None
-    if len(invalid := normalized[(normalized < 0) | (normalized > MAX_NODE_SCORE)]):
+    if normalized.min() < 0 or normalized.max() > MAX_NODE_SCORE:
+        invalid = normalized[(normalized < 0) | (normalized > MAX_NODE_SCORE)]
         raise PluginError(
             f"applying score defaultWeights on Score plugins: {named} returns an invalid score {invalid[0]}, "
             f"it should in the range of [0, {MAX_NODE_SCORE}] after normalizing"

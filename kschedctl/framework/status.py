@@ -66,15 +66,16 @@ class Verdicts:
 
     @classmethod
     def uniform(cls, size: int, status: Status = SUCCESS) -> Verdicts:
-        return cls(np.full(size, status != SUCCESS, np.int64), [status])
+        return cls(np.zeros(size, np.int64)) if status == SUCCESS else cls(np.ones(size, np.int64), [status])
 
     @classmethod
     def first_of(cls, size: int, checks: Iterable[tuple[Mask, Status]]) -> Verdicts:
         """Each position reports the first check that it fails."""
         verdicts = cls(np.zeros(size, np.int64))
         for failing, status in checks:
-            verdicts.which[failing & verdicts.ok] = len(verdicts.statuses)
-            verdicts.statuses.append(status)
+            if np.count_nonzero(failing):
+                verdicts.which[failing & verdicts.ok] = len(verdicts.statuses)
+                verdicts.statuses.append(status)
         return verdicts
 
     @classmethod
@@ -82,10 +83,14 @@ class Verdicts:
         """Each position reports the reasons of every check that it fails, under the gravest code."""
         verdicts = cls(np.zeros(size, np.int64))
         for failing, status in checks:
-            for index in np.flatnonzero(np.bincount(verdicts.which[failing])):
-                code, reasons = verdicts.statuses[index]
-                verdicts.which[failing & (verdicts.which == index)] = len(verdicts.statuses)
-                verdicts.statuses.append(Status(max(code, status.code), reasons + status.reasons))
+            if np.count_nonzero(failing):
+                earlier = verdicts.which[failing]
+                successor = np.zeros(len(verdicts.statuses), np.int64)
+                for index in np.bincount(earlier).nonzero()[0].tolist():
+                    code, reasons = verdicts.statuses[index]
+                    successor[index] = len(verdicts.statuses)
+                    verdicts.statuses.append(Status(max(code, status.code), reasons + status.reasons))
+                verdicts.which[failing] = successor[earlier]
         return verdicts
 
     def __len__(self) -> int:
@@ -99,12 +104,15 @@ class Verdicts:
         return np.equal(self.which, 0)
 
     def having(self, code: Code) -> Mask:
-        return np.array([status.code is code for status in self.statuses])[self.which]
+        matches = [status.code is code for status in self.statuses]
+        return np.array(matches)[self.which] if any(matches) else np.zeros(len(self), np.bool_)
 
     def then(self, later: Verdicts) -> Verdicts:
         """Positions that pass here go on to `later`."""
-        shifted = np.where(later.ok, 0, later.which + len(self.statuses) - 1)
-        return Verdicts(np.where(self.ok, shifted, self.which), self.statuses[1:] + later.statuses[1:])
+        if len(self.statuses) == 1 or len(later.statuses) == 1:
+            return self if len(later.statuses) == 1 else later
+        which = self.which + (self.ok & ~later.ok) * (later.which + (len(self.statuses) - 1))
+        return Verdicts(which, self.statuses[1:] + later.statuses[1:])
 
     def only(self, positions: Mask) -> Verdicts:
         """Everywhere else passes."""

@@ -22,6 +22,8 @@ from kschedctl.sources.inventory import Inventory
 
 __all__ = ["Diff", "Side", "diff", "diff_settings"]
 
+_BOTH = "of A or B"
+
 
 @dataclass(frozen=True)
 class Diff(Answer):
@@ -47,8 +49,7 @@ class Diff(Answer):
 
 
 def diff_settings(a: Side, b: Side) -> Diff:
-    left, right = a.alone(None), b.alone(None)
-    basis = replace(left.basis, config=f"{a} and {b}")
+    basis = replace(a.alone(None).basis, config=_BOTH)
     return Diff(basis, [], (str(a), str(b)), compare_settings(a, b, None))
 
 
@@ -79,7 +80,7 @@ def diff(
     runs_a = [replay(left, load, Chance(sample, seed), progress) for seed in seeds]
     runs_b = [replay(right, load, Chance(sample, seed), progress) for seed in seeds] if settings else runs_a
     return Diff(
-        replace(base.basis, config=f"{a} and {b}"),
+        replace(base.basis, config=_BOTH),
         list(base.caveats),
         (str(a), str(b)),
         settings,

@@ -24,7 +24,7 @@ class Packing:
     # A node is used if it has a pod other than DaemonSet and static pods.
     nodes_used: int
     by_instance_type: dict[str, int]
-    # By resource, over the used nodes that have it: the share requested, and how many nodes are in each fifth.
+    # By resource, over the used nodes that have it: the share requested, and the nodes in each fifth.
     utilisation: dict[str, float]
     histograms: dict[str, list[int]]
     gpus_requested: int
@@ -85,7 +85,7 @@ def _stranded(simulation: Simulation, usage: Utilisation, gpu: str, used: Mask) 
         return simulation.cluster.pods.weights(Requested(resource, simulation.behaviours.accounting))
 
     def free(resource: str) -> Ints:
-        return np.maximum(usage.allocatable[resource] - usage.requested[resource], 0)[used]
+        return (usage.allocatable[resource] - usage.requested[resource])[used].clip(min=0)
 
     devices = wanted(gpu)
     usable = free(gpu)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from collections import Counter
 from dataclasses import dataclass, replace
 
 from kschedctl.api.pod import Pod
@@ -22,6 +24,8 @@ class Run:
     unschedulable: int
     preemptions: int
     packing: Packing
+    # The pods without a node, by the reason that ruled out the most nodes for them.
+    reasons: dict[str, int]
 
 
 def repackable(a: Simulation, b: Simulation) -> list[Pod]:
@@ -32,7 +36,7 @@ def repackable(a: Simulation, b: Simulation) -> list[Pod]:
 
 
 def replay(side: Simulation, load: Inventory | list[Pod], chance: Chance, progress: Progress | None) -> Run:
-    """Manifests go on top of the cluster; pods are first taken off their nodes. The cluster is left as it was."""
+    """Manifests go on top of the cluster; pods are first taken off their nodes. All is undone after."""
     simulation = replace(side, chance=chance)
     queue = Queue(simulation, progress=progress)
     with simulation.cluster.transaction():
@@ -49,4 +53,15 @@ def replay(side: Simulation, load: Inventory | list[Pod], chance: Chance, progre
                 queue.replace(pod)
             queue.run()
             wanted, placed = len(load), sum(queue.node_of(pod) is not None for pod in load)
-        return Run(placed, wanted - placed, len(queue.evicted), packing_of(simulation))
+        return Run(placed, wanted - placed, len(queue.evicted), packing_of(simulation), _reasons(queue))
+
+
+def _reasons(queue: Queue) -> dict[str, int]:
+    reasons: Counter[str] = Counter()
+    for result in queue.results.values():
+        if result.node is None:
+            entries = re.findall(
+                r"[:,] (\d+) (.+?)(?=, \d+ |\. |\.$)", (result.message or "").split("preemption:")[0]
+            )
+            reasons[max(entries, key=lambda entry: int(entry[0]))[1] if entries else str(result.outcome)] += 1
+    return dict(reasons.most_common())

@@ -41,14 +41,24 @@ def diff_page(diff: Diff, *, wide: bool, top: int | None) -> Iterator[Block]:
 
 
 def _short_path(path: str) -> str:
-    return path.removeprefix("profiles[default-scheduler].")
+    return (
+        path.removeprefix("profiles[default-scheduler].")
+        .removeprefix("plugins.")
+        .removeprefix("pluginConfig.")
+    )
 
 
 def _value(value: object) -> Line:
     if value is None:
         return Span("none", Tone.FAINT)
-    if isinstance(value, list) and all(isinstance(item, str) for item in value):
-        return ", ".join(value)
+    return _compact(value)
+
+
+def _compact(value: object) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(_compact, value))
+    if isinstance(value, dict):  # a name and a weight, or a point of a shape, read well without their keys
+        return ":".join(map(_compact, value.values())) if len(value) <= 2 else json.dumps(value)
     return value if isinstance(value, str) else json.dumps(value)
 
 
@@ -74,6 +84,10 @@ def _consequences(diff: Diff, today: Packing, wide: bool) -> Iterator[Block]:
         numeric=frozenset([1, 2, 3]),
         footnotes=remarks,
     )
+    for side, run in (("A", diff.runs_a[0]), ("B", diff.runs_b[0])):
+        if run.reasons and diff.runs_a[0].reasons != diff.runs_b[0].reasons:
+            reasons = listed(f"{reason} ({count:,})" for reason, count in run.reasons.items())
+            yield Paragraph([f"Under {side}, pods get no node mainly for: {reasons}."])
     yield _histograms(diff.runs_a[0].packing, diff.runs_b[0].packing)
     if newly := sorted(set(diff.runs_b[0].packing.single_zone) - set(diff.runs_a[0].packing.single_zone)):
         yield Paragraph([f"In one zone under B and not under A: {listed(newly, len(newly) if wide else 3)}."])
@@ -126,7 +140,7 @@ def _histograms(a: Packing, b: Packing) -> Table:
         tallest = max(*counts[0], *counts[1], 1)
         width = len(f"{tallest:,}")
         for series, packing in enumerate((a, b)):
-            bars = [
+            bars: list[Line] = [
                 [f"{count:>{width},} ", Segment(-(-_BAR_LENGTH * count // tallest), series)]
                 for count in counts[series]
             ]

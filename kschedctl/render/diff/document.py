@@ -42,7 +42,7 @@ def _change(change: Change) -> Document:
 
 def _run(run: Run) -> Document:
     counts = {"placed": run.placed, "unschedulable": run.unschedulable, "preemptions": run.preemptions}
-    return counts | _packing(run.packing)
+    return counts | {"unschedulableBy": run.reasons} | _packing(run.packing)
 
 
 def _packing(packing: Packing) -> Document:
