@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 
+from kschedctl.api.meta import Object
 from kschedctl.api.versions import parse_version
 from kschedctl.cli.options import ClusterFlags, InputFlags, SchedulerFlags
 from kschedctl.config.schema import Configuration, read_config
@@ -16,6 +18,7 @@ from kschedctl.simulation.assembly import SchedulerChoice
 from kschedctl.snapshots.reader import open_cluster
 from kschedctl.sources.files import STDIN, read_demo, read_objects
 from kschedctl.sources.inventory import Inventory
+from kschedctl.sources.spelling import slips_in
 
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 
@@ -51,16 +54,47 @@ def read_source(flags: ClusterFlags, *, events_of: str | None = None, all_events
     from kschedctl.sources.live import read_cluster
 
     access = Access(flags.kubeconfig, flags.context, flags.impersonate, _timeout(flags.request_timeout))
-    return read_cluster(access, events_of=events_of, all_events=all_events)
+    with _progress_bar() as progress:
+        return read_cluster(access, events_of=events_of, all_events=all_events, progress=progress)
 
 
 def read_manifests(flags: InputFlags, namespace: str) -> Inventory:
-    return read_objects(flags.filename or (), recursive=flags.recursive, namespace=namespace)
+    manifests = read_objects(flags.filename or (), recursive=flags.recursive, namespace=namespace)
+    for obj in manifests.objects:
+        for slip in slips_in(obj):
+            warn(slip)
+    return manifests
 
 
 def kubectl_flags(flags: ClusterFlags) -> list[str]:
     given = {"kubeconfig": flags.kubeconfig, "context": flags.context}
     return [f"--{name}={value}" for name, value in given.items() if value]
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Callable[[type[Object], int, int], None] | None]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress
+
+    columns = ("Reading the cluster", BarColumn(), MofNCompleteColumn(), "objects")
+    bar = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+    task, counts = bar.add_task(""), dict[type[Object], tuple[int, int]]()
+
+    def advance(kind: type[Object], read: int, remaining: int) -> None:
+        counts[kind] = read, read + remaining
+        done, total = map(sum, zip(*counts.copy().values(), strict=True))
+        bar.update(task, completed=done, total=total)
+        bar.start()  # no sooner, or it would draw over a login program's questions
+
+    try:
+        yield advance
+    finally:
+        if counts:
+            bar.stop()
+        bar.disable = True  # a request may still be under way
 
 
 def _timeout(text: str) -> float | None:

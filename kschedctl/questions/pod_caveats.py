@@ -6,26 +6,33 @@ from collections.abc import Iterator
 
 from kschedctl.api.caveats import Caveat, CaveatCode
 from kschedctl.api.controllers import ReplicaSet, Service, StatefulSet
-from kschedctl.api.kinds import plural
+from kschedctl.api.kinds import encode_value, plural
 from kschedctl.api.meta import Namespace, Object
 from kschedctl.api.pod import Pod
 from kschedctl.api.policy import PodDisruptionBudget, PriorityClass, RuntimeClass
-from kschedctl.api.storage import PersistentVolume, PersistentVolumeClaim, StorageClass
+from kschedctl.api.storage import CSINode, PersistentVolume, PersistentVolumeClaim, StorageClass
+from kschedctl.cluster.cluster import Cluster
 from kschedctl.framework.schedule_one import Outcome
 from kschedctl.phrases import listed
 from kschedctl.simulation.assembly import GKE_PACKING_SCHEDULER
 from kschedctl.simulation.simulation import Simulation
+from kschedctl.sources.coverage import HIDDEN
+from kschedctl.sources.gaps import command_for, is_hidden, redaction_caveat
 
 
 def pod_caveats(simulation: Simulation, pod: Pod, outcome: Outcome) -> Iterator[Caveat]:
     """They do not name the pod, so that a thousand replicas share one."""
-    needed = dict.fromkeys(_kinds_needed(simulation, pod, outcome))
-    if missing := [plural(kind) for kind in needed if kind in simulation.absent_kinds]:
+    if simulation.coverage.denied is not None:
+        return  # nothing was judged
+    needed = dict.fromkeys([*kinds_for_filters(simulation, pod), *_further_kinds(simulation, pod, outcome)])
+    if missing := [kind for kind in needed if kind in simulation.absent_kinds]:
         yield Caveat(
             CaveatCode.KIND_MISSING,
-            f"The input has no {listed(missing, last='or')}, which bear on this answer. "
-            f"If the cluster has some, add them: kubectl get {','.join(missing)} -A -o json",
+            f"The input has no {listed(map(plural, missing), 9, 'or')}, which bear on this answer. "
+            f"If the cluster has some, add them: {command_for(missing)}",
         )
+    if simulation.coverage.redacted and (hidden := list(_hidden_fields(simulation, pod))):
+        yield redaction_caveat(hidden)
     if pod.spec.resource_claims:
         yield Caveat(
             CaveatCode.DEVICE_CLAIMS, "Device claims (spec.resourceClaims) are taken to be met on every node."
@@ -41,7 +48,8 @@ def pod_caveats(simulation: Simulation, pod: Pod, outcome: Outcome) -> Iterator[
         yield Caveat(CaveatCode.ASSUMED_SCHEDULER, f"The scheduler {name} is taken to behave as {model}.")
 
 
-def _kinds_needed(simulation: Simulation, pod: Pod, outcome: Outcome) -> Iterator[type[Object]]:
+def kinds_for_filters(simulation: Simulation, pod: Pod) -> Iterator[type[Object]]:
+    """Those that decide which nodes fit, besides nodes and pods."""
     for name in filter(None, (volume.claim_name(pod.name) for volume in pod.spec.volumes)):
         yield PersistentVolumeClaim
         claim = simulation.cluster.get(PersistentVolumeClaim, name, pod.namespace)
@@ -49,12 +57,18 @@ def _kinds_needed(simulation: Simulation, pod: Pod, outcome: Outcome) -> Iterato
             yield PersistentVolume
         if claim is None or (claim.class_name and not claim.is_bound):
             yield StorageClass
+        volume = claim and simulation.cluster.get(PersistentVolume, claim.spec.volume_name)
+        if volume and volume.spec.csi:
+            yield CSINode  # which says how many volumes a node can attach
     affinity = pod.spec.affinity
     if any(
         term.namespace_selector
         for term in affinity.pod_affinity.required + affinity.pod_anti_affinity.required
     ):
         yield Namespace
+
+
+def _further_kinds(simulation: Simulation, pod: Pod, outcome: Outcome) -> Iterator[type[Object]]:
     if outcome is Outcome.PREEMPTS:
         yield PodDisruptionBudget
     elif outcome is Outcome.REJECTED:
@@ -64,3 +78,29 @@ def _kinds_needed(simulation: Simulation, pod: Pod, outcome: Outcome) -> Iterato
         for kind in (ReplicaSet, StatefulSet):  # default spreading takes its selector from these
             if pod.controller.kind == kind.__name__ and kind in simulation.absent_kinds:
                 yield from (kind, Service)
+
+
+def _hidden_fields(simulation: Simulation, pod: Pod) -> Iterator[str]:
+    """Of the pod, and of the objects that its rules read."""
+    spec, cluster = pod.spec, simulation.cluster
+    rules = (spec.node_selector, spec.affinity, spec.topology_spread_constraints)
+    claims = [
+        cluster.get(PersistentVolumeClaim, v.claim_name(pod.name) or "", pod.namespace) for v in spec.volumes
+    ]
+    volumes = (cluster.get(PersistentVolume, claim.spec.volume_name) for claim in claims if claim)
+    reach = [volume.spec.node_affinity for volume in volumes if volume]
+    fields = {
+        "the pod's labels": pod.labels,
+        "the pod's placement rules": (rules, spec.tolerations),
+        "the pod's ports": [container.ports for container in spec.containers],
+        "the pod's volumes": ([volume.claim_name("") for volume in spec.volumes], reach),
+    }
+    yield from (name for name, value in fields.items() if is_hidden(value))
+    mentioned = encode_value((rules, reach))
+    for key in sorted(cluster.derived(_hidden_node_labels)):
+        if encode_value(key) in mentioned:
+            yield f"the node label {key}"
+
+
+def _hidden_node_labels(cluster: Cluster) -> set[str]:
+    return {key for node in cluster.nodes.rows for key, value in node.labels.items() if HIDDEN in value}

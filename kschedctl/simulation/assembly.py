@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from kschedctl.api.caveats import Caveat, CaveatCode
-from kschedctl.api.event import Event
-from kschedctl.api.kinds import KINDS, plural
+from kschedctl.api.kinds import KINDS
 from kschedctl.api.node import Node
-from kschedctl.api.pod import DEFAULT_SCHEDULER, Pod
+from kschedctl.api.pod import DEFAULT_SCHEDULER
 from kschedctl.api.versions import (
     REFERENCE,
     Behaviours,
@@ -21,11 +21,15 @@ from kschedctl.api.versions import (
 )
 from kschedctl.cluster.cluster import Cluster
 from kschedctl.config.profiles import build_profiles
-from kschedctl.config.schema import Configuration, PluginConfig, ProfileConfig
+from kschedctl.config.schema import Configuration, PluginConfig, ProfileConfig, parse_config
 from kschedctl.errors import InputError
 from kschedctl.framework.profile import Profile
-from kschedctl.phrases import counted, did_you_mean, listed, near_miss, quoted
+from kschedctl.phrases import did_you_mean, listed, quoted
 from kschedctl.simulation.simulation import Basis, Simulation
+from kschedctl.sources.capture import FoundConfig
+from kschedctl.sources.clock import time_of_capture
+from kschedctl.sources.documents import read_documents
+from kschedctl.sources.gaps import input_caveats
 from kschedctl.sources.inventory import Inventory
 from kschedctl.workloads.stored import as_stored
 
@@ -42,23 +46,59 @@ class SchedulerChoice:
     assumed: Sequence[str] = ()
 
 
+class _Scheduler(NamedTuple):
+    name: str | None
+    config: Configuration
+    profiles: dict[str, Profile]
+
+
 def assemble(inventory: Inventory, choice: SchedulerChoice) -> Simulation:
     version, version_source = _version(inventory, choice.version)
     behaviours = behaviours_of(version)
-    profiles = build_profiles(choice.config, behaviours, choice.config_name or "the default config")
     cluster = Cluster(as_stored(inventory.objects, behaviours))
-    absent = frozenset(
-        k for k in KINDS.values() if k not in inventory.listed_kinds and not cluster.has_any(k)
-    )
-    seen_last = max(filter(None, (event.last_seen for event in cluster.all(Event))), default=None)
-    basis = Basis(
-        inventory.description, version, version_source, choice.config_name, inventory.read_at or seen_last
-    )
-    caveats = [*_input_caveats(inventory, absent), *_scheduler_caveats(version, choice.config, profiles)]
+    present = set(filter(cluster.has_any, KINDS.values()))
+    absent = frozenset(KINDS.values()) - present - inventory.listed_kinds
+    caveats = list(input_caveats(inventory, present))
+
+    chosen = build_profiles(choice.config, behaviours, choice.config_name or "the default config")
+    schedulers = [_Scheduler(choice.config_name, choice.config, chosen)]
+    if choice.config_name is None and choice.config == Configuration():
+        schedulers += _found_schedulers(inventory.scheduler_configs, behaviours, caveats)
+    profiles = {name: profile for each in schedulers for name, profile in each.profiles.items()}
+    caveats += _scheduler_caveats(version, [each.config for each in schedulers], profiles)
     stand_ins = _stand_ins(choice.assumed, profiles, behaviours)
-    return Simulation(
-        cluster, behaviours, profiles, basis, inventory.default_namespace, absent, caveats, stand_ins
-    )
+    if inventory.coverage.denied is not None:  # without a profile, every command answers Unknown
+        profiles, stand_ins = {}, {}
+
+    config_name = _config_name(schedulers)
+    basis = Basis(inventory.description, version, version_source, config_name, time_of_capture(inventory))
+    namespace, coverage = inventory.default_namespace, inventory.coverage
+    return Simulation(cluster, behaviours, profiles, basis, namespace, absent, caveats, stand_ins, coverage)
+
+
+def _found_schedulers(
+    configs: Sequence[FoundConfig], behaviours: Behaviours, caveats: list[Caveat]
+) -> Iterator[_Scheduler]:
+    """The user did not ask for these, so a fault in one is a caveat and no error."""
+    for found in dict.fromkeys(configs):
+        try:
+            if found.text is None:
+                raise InputError(f"{found.origin} cannot be read")
+            documents = read_documents(found.text.encode(), found.origin)
+            config = parse_config(documents[0].raw if documents else b"{}", found.origin)
+            yield _Scheduler(found.origin, config, build_profiles(config, behaviours, found.origin))
+        except InputError as error:
+            message = f"A scheduler here has a config that was not used: {error}. Give it with --config."
+            caveats.append(Caveat(CaveatCode.CONFIG_UNREAD, message))
+
+
+def _config_name(schedulers: Sequence[_Scheduler]) -> str | None:
+    chosen, *found = schedulers
+    if not found:
+        return chosen.name
+    names = f"in {listed(str(each.name) for each in found)}"
+    is_whole = any(DEFAULT_SCHEDULER in each.profiles for each in found)
+    return names if is_whole else f"{names}, and defaults assumed for {DEFAULT_SCHEDULER}"
 
 
 def default_profile(simulation: Simulation) -> Profile:
@@ -106,28 +146,13 @@ def _stand_ins(
     return stand_ins
 
 
-def _input_caveats(inventory: Inventory, absent: frozenset[type]) -> Iterator[Caveat]:
-    for kind, reason in inventory.refused_kinds.items():
-        yield Caveat(
-            CaveatCode.KIND_MISSING, f"The {plural(kind)} could not be read, and count as none: {reason}"
-        )
-    for kind in (Node, Pod):
-        if kind in absent:
-            message = f"The input has no {plural(kind)}. Add them with: kubectl get {plural(kind)} -A -o json"
-            yield Caveat(CaveatCode.KIND_MISSING, message)
-    for name, count in inventory.skipped_kinds.items():
-        if meant := near_miss(name, ("Node", "Pod")):
-            message = f"Skipped {counted(count, 'object')} of kind {quoted(name)}; did you mean {meant}?"
-            yield Caveat(CaveatCode.KIND_MISSING, message)
-
-
 def _scheduler_caveats(
-    version: Version, config: Configuration, profiles: Mapping[str, Profile]
+    version: Version, configs: Sequence[Configuration], profiles: Mapping[str, Profile]
 ) -> Iterator[Caveat]:
     if not is_fully_modelled(version):
         message = f"Only Kubernetes 1.{REFERENCE.minor} is modelled in full; {version} may differ in details."
         yield Caveat(CaveatCode.VERSION, message)
-    for extender in config.extenders:
+    for extender in (extender for config in configs for extender in config.extenders):
         message = f"The extender at {extender.url_prefix} was not called. It may rule out or favour nodes."
         yield Caveat(CaveatCode.EXTENDER_NOT_CALLED, message)
     for profile in profiles.values():

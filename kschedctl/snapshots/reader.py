@@ -16,13 +16,14 @@ from kschedctl.errors import InputError
 from kschedctl.snapshots.index import indexed_pods
 from kschedctl.snapshots.layout import MAGIC, VERSION, Header, Preamble
 from kschedctl.sources.archives import GZIP, GZIP_BITS
-from kschedctl.sources.documents import Contents
+from kschedctl.sources.documents import Contents, as_utf8
 from kschedctl.sources.files import read_snapshot
 from kschedctl.sources.inventory import Inventory
 from kschedctl.sources.limits import Budget
 
 _LONGEST_HEADER = 2**24
 _STEP = 2**24
+_BYTE_ORDER_MARKS = b"\xef\xbb\xbf\xff\xfe"
 
 
 def open_cluster(paths: Sequence[str]) -> Inventory:
@@ -32,10 +33,12 @@ def open_cluster(paths: Sequence[str]) -> Inventory:
 
 def add_if_snapshot(inventory: Inventory, data: Contents, origin: str) -> bool:
     try:
-        if data[: len(MAGIC)] == MAGIC:
-            _add_unpacked(inventory, bytes(data), origin)
-            return True
-        return data[:2] == GZIP and _add_packed(inventory, data, origin)
+        if data[:2] == GZIP:
+            return _add_packed(inventory, data, origin)
+        # Whatever the encoding in which it was saved again.
+        if is_ours := data[:80].replace(b"\0", b"").lstrip(_BYTE_ORDER_MARKS).startswith(MAGIC):
+            _add_unpacked(inventory, bytes(as_utf8(data, origin)), origin)
+        return is_ours
     except (zlib.error, UnicodeError, RecursionError, msgspec.DecodeError) as error:
         raise _damaged(origin, str(error)) from None
 

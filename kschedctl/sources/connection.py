@@ -1,37 +1,37 @@
-"""A read-only connection to an API server, set up from a kubeconfig as kubectl would."""
+"""A read-only connection to an API server."""
 
 from __future__ import annotations
 
 import logging
-import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+import re
+import threading
+import time
+import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
+from http import HTTPStatus
 from typing import Any
-from urllib.parse import quote, urlencode
+from urllib.parse import quote, unquote, urlencode
 
 import msgspec
 import urllib3
-from kubernetes import client, config
+from kubernetes import client
+from urllib3.exceptions import DecodeError, HTTPError, ProtocolError, ReadTimeoutError
 
 from kschedctl import __version__
 from kschedctl.api.meta import Document
 from kschedctl.errors import InputError, RefusedError
-from kschedctl.phrases import did_you_mean, quoted
+from kschedctl.sources.credentials import log_in, reading
+from kschedctl.sources.kubeconfig import OFFLINE_HINT
 
 PARALLEL_REQUESTS = 8
-# Each retry of an unanswered request costs a whole timeout. The one allowed mends a dropped connection.
-_RETRIES = urllib3.Retry(
-    total=3,
-    connect=0,
-    other=0,
-    read=1,
-    backoff_factor=0.2,
-    status_forcelist=(429, 503),
-    raise_on_status=False,
-)
-_OFFLINE_HINT = "To work without a cluster, give --snapshot FILE or --demo."
+MAX_TRIES = 6
+# A silent server costs a whole timeout each time.
+MAX_TIMEOUTS = 2
+FIRST_PAUSE = 0.1
+LONGEST_PAUSE = 30
+_BUSY = (429, 502, 503, 504)
+_USER_INFO = re.compile(r"(?<=//)([^/]*)@")
 
 
 @dataclass(frozen=True)
@@ -50,12 +50,12 @@ class Connection:
     """It can only read and make dry runs, which is why kschedctl cannot change a cluster."""
 
     def __init__(self, access: Access) -> None:
-        self._access = access
-        self._settings = client.Configuration()
-        self.context, self.namespace = _configure(self._settings, access)
-        self._settings.connection_pool_maxsize = PARALLEL_REQUESTS
-        self._pool = client.rest.RESTClientObject(self._settings).pool_manager
-        self.server: str = self._settings.host.rstrip("/")
+        self._timeout = access.timeout
+        self._login = login = log_in(access.kubeconfig, access.context, access.impersonate)
+        self._renewing = threading.Lock()
+        self.context, self.namespace = login.description, login.namespace
+        self.server: str = _USER_INFO.sub("", login.settings.host.rstrip("/"))
+        self._pool = _pool(login.settings, self.context)
         # Skipping TLS checks is the kubeconfig's choice, and a failure gets a message of ours.
         urllib3.disable_warnings()
         logging.getLogger("urllib3").setLevel(logging.ERROR)
@@ -71,77 +71,77 @@ class Connection:
     def _request(
         self, method: str, path: str, query: Mapping[str, str | int], body: bytes | None = None
     ) -> bytes:
-        url = f"{self.server}{path}?{urlencode(query)}".rstrip("?")
-        headers = self._headers() | ({"Content-Type": "application/json"} if body else {})
         try:
-            response = self._pool.request(
-                method, url, body=body, headers=headers, timeout=self._access.timeout, retries=_RETRIES
-            )
-        except urllib3.exceptions.HTTPError as error:
-            cause = _root_cause(error)
+            response = self._persist(method, f"{self.server}{path}?{urlencode(query)}".rstrip("?"), body)
+        except HTTPError as error:
+            cause = _USER_INFO.sub("", _root_cause(error))
             raise InputError(
-                f"cannot reach {self.server} ({self.context}): {cause}. {_OFFLINE_HINT}"
+                f"cannot reach {self.server} ({self.context}): {cause}. {OFFLINE_HINT}"
             ) from None
-        if response.status == 401:
+        except ValueError:  # its text would quote the header
+            raise InputError(f"the token or user name of {self.context} cannot be sent as it is") from None
+        if response.status == HTTPStatus.UNAUTHORIZED:
             raise InputError(f"{self.server} did not accept the credentials of {self.context}: log in again")
-        if response.status not in (200, 201):
+        if response.status not in (HTTPStatus.OK, HTTPStatus.CREATED):
             try:
                 message = msgspec.json.decode(response.data, type=_Status).message
-            except (msgspec.DecodeError, UnicodeError):
+            except (msgspec.DecodeError, UnicodeError, RecursionError):
                 message = f"HTTP {response.status} from {self.server}{path}"
+            if secret := self._headers().get("Authorization", "").partition(" ")[2]:
+                # A gateway may echo the request.
+                message = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "[token]", message)
             raise RefusedError(response.status, message)
         return bytes(response.data)
 
-    def _headers(self) -> dict[str, str]:
-        headers = {"Accept": "application/json", "Accept-Encoding": "gzip"}
+    def _persist(self, method: str, url: str, body: bytes | None) -> Any:
+        """Asks again after a dropped connection or a busy answer. Redirects are not followed."""
+        timeouts = 0
+        for tries in range(1, MAX_TRIES + 1):
+            pause = FIRST_PAUSE * 2 ** (tries - 1)
+            headers = self._headers() | ({"Content-Type": "application/json"} if body else {})
+            try:
+                response = self._pool.request(
+                    method, url, body=body, headers=headers, timeout=self._timeout, retries=False
+                )
+            except (ProtocolError, DecodeError, ReadTimeoutError) as error:
+                timeouts += isinstance(error, ReadTimeoutError)
+                if tries == MAX_TRIES or timeouts == MAX_TIMEOUTS:
+                    raise
+            else:
+                if response.status not in _BUSY or tries == MAX_TRIES:
+                    break
+                if re.fullmatch("[0-9]{1,9}", asked := response.headers.get("Retry-After", "")):
+                    pause = min(int(asked), LONGEST_PAUSE)
+            time.sleep(pause)
+        return response
+
+    def _headers(self) -> urllib3.HTTPHeaderDict:
+        headers = urllib3.HTTPHeaderDict(self._login.impersonation)
+        headers.update({"Accept": "application/json", "Accept-Encoding": "gzip"})
         headers["User-Agent"] = f"kschedctl/{__version__}"
-        for credential in self._settings.auth_settings().values():
+        with self._renewing:  # an expired token runs the login program again
+            credentials = self._login.settings.auth_settings().values()
+        for credential in credentials:
             if credential["value"]:
-                headers[credential["key"]] = credential["value"]
-        if self._access.impersonate:
-            headers["Impersonate-User"] = self._access.impersonate
+                headers[credential["key"]] = credential["value"].strip()
         return headers
 
 
+def _pool(settings: Any, context: str) -> Any:
+    settings.connection_pool_maxsize = PARALLEL_REQUESTS
+    proxy = str(settings.proxy or "")
+    if proxy.startswith("http") and (user := _USER_INFO.search(proxy)):
+        settings.proxy_headers = urllib3.make_headers(proxy_basic_auth=unquote(user[1]))
+    with reading(f"the server or proxy of {context}"), warnings.catch_warnings(action="ignore"):
+        try:
+            return client.rest.RESTClientObject(settings).pool_manager
+        except ImportError:
+            raise InputError(f"the proxy of {context} needs SOCKS support: pip install PySocks") from None
+
+
 def _root_cause(error: BaseException) -> str:
-    while (inner := getattr(error, "reason", None) or error.__cause__) and isinstance(inner, BaseException):
+    while True:
+        causes = (getattr(error, "reason", None), error.__cause__, *error.args[1:])
+        if (inner := next((cause for cause in causes if isinstance(cause, BaseException)), None)) is None:
+            return getattr(error, "strerror", None) or str(error)
         error = inner
-    return getattr(error, "strerror", None) or str(error)
-
-
-def _configure(settings: Any, access: Access) -> tuple[str, str]:
-    """Fill in `settings`. Returns a name for the cluster, and the default namespace."""
-    wanted = access.kubeconfig or os.environ.get("KUBECONFIG") or "~/.kube/config"
-    files = [str(file) for name in wanted.split(os.pathsep) if (file := Path(name).expanduser()).is_file()]
-    if not files and not access.kubeconfig and os.environ.get("KUBERNETES_SERVICE_HOST"):
-        with _reading("the service account"):
-            config.load_incluster_config(settings)
-            account = Path(config.incluster_config.SERVICE_TOKEN_FILENAME).parent
-            return "this pod's cluster", (account / "namespace").read_text().strip()
-    if not files:
-        raise InputError(f"no kubeconfig at {wanted}. {_OFFLINE_HINT}")
-    with _reading(f"the kubeconfig {wanted}"):
-        merged = config.kube_config.KubeConfigMerger(os.pathsep.join(files)).config
-        contexts = {entry["name"]: entry["context"] for entry in merged["contexts"]}
-        name = access.context or merged.safe_get("current-context")
-        if not name:
-            raise InputError(f"{wanted} has no current context: give --context. {_OFFLINE_HINT}")
-        if name not in contexts:
-            raise InputError(f"{wanted} has no context {quoted(name)}{did_you_mean(name, contexts)}")
-        settings.host = ""  # the library's default is localhost
-        config.kube_config.KubeConfigLoader(merged, active_context=name).load_and_set(settings)
-        if not settings.host:
-            raise InputError(f"the context {quoted(name)} in {wanted} names no server")
-        return f"context {name}", contexts[name].safe_get("namespace") or "default"
-
-
-@contextmanager
-def _reading(what: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError:
-        raise
-    except config.ConfigException as error:
-        raise InputError(f"cannot use {what}: {error}. {_OFFLINE_HINT}") from None
-    except Exception as error:  # the library lets anything through, and its text may quote a token
-        raise InputError(f"cannot use {what}: it is malformed ({type(error).__name__})") from None

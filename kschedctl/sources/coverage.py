@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 # What troubleshoot.sh puts in place of a value that it redacts.
@@ -19,5 +20,5 @@ class Coverage:
     # Whether HIDDEN occurs anywhere.
     redacted: bool = False
 
-    def add_pods_of(self, namespaces: list[str]) -> None:
+    def add_pods_of(self, namespaces: Iterable[str]) -> None:
         self.pod_namespaces = sorted({*(self.pod_namespaces or ()), *namespaces})

@@ -31,6 +31,7 @@ _OF_INTEREST = re.compile(
     rb"""\bkind["']?\s*:\s*["']?(?:(?:%b)(?:List)?|List)\b|KubeSchedulerConfiguration|schedulerConfig"""
     % "|".join(KINDS).encode()
 )
+_KUBECTLS_OPENING = re.compile(rb'[\xbb-\xff]{0,3}\s*(?:\{\s*"(?:apiVersion|kind)"|(?:---\s+)?apiVersion: )')
 _GO_TIME = re.compile(rb"(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d)\S* ([-+]\d{4})")
 _BOOTED = re.compile(rb'"bootID"\s*:\s*"[^"]')
 _GIVEN = Entry(Role.OBJECTS)
@@ -42,9 +43,13 @@ class Dump:
     def __init__(self, inventory: Inventory, other_format: OtherFormat | None = None) -> None:
         self._inventory, self._other_format = inventory, other_format
         self._first_object = len(inventory.objects)
+        # Set aside, to tell whether this dump is partial by itself.
+        self._of_earlier_dumps, inventory.coverage.pod_namespaces = inventory.coverage.pod_namespaces, None
         self._collected: set[str] = set()
         self._sentinel = ""
-        self._has_many_files = self._lists_controllers = self._pods_failed = False
+        self._lists_controllers = self._pods_failed = False
+        # Whether the same object may be in it twice.
+        self.may_repeat = False
         # For each PodList, whether it is empty.
         self._pod_lists: list[bool] = []
 
@@ -52,13 +57,16 @@ class Dump:
         """`path` is the file's place in a folder, if it was not named by itself."""
         self._add(data, origin, path, Budget(origin, len(data)), depth=1)
 
-    def finish(self) -> None:
-        objects = self._inventory.objects[self._first_object :]
+    def finish(self) -> bool:
+        """Returns whether this dump seems to have all pods of the cluster."""
+        coverage, objects = self._inventory.coverage, self._inventory.objects[self._first_object :]
+        found = {obj.metadata.namespace for obj in objects if type(obj) is Pod}
         if self._is_partial(objects):
-            found = {obj.namespace for obj in objects if type(obj) is Pod}
-            self._inventory.coverage.add_pods_of(sorted(self._collected | found))
-        if self._has_many_files or self._lists_controllers:
-            self._inventory.drop_duplicates()
+            coverage.add_pods_of(self._collected | found)
+        is_whole = coverage.pod_namespaces is None and len(found) > 1
+        if self._of_earlier_dumps is not None:
+            coverage.add_pods_of(self._of_earlier_dumps)
+        return is_whole
 
     def _is_partial(self, objects: list[Object]) -> bool:
         if self._pods_failed:
@@ -82,7 +90,7 @@ class Dump:
                 place = (f"{origin}: {inner}", inner) if inner else (origin, path.removesuffix(".gz"))
                 self._add(content, *place, budget, depth + 1)
             return
-        self._has_many_files |= bool(path)
+        self.may_repeat |= bool(path)
         match entry := classify(path) if path else _GIVEN:
             case Entry(Role.VERSION):
                 self._note_version(data)
@@ -90,6 +98,9 @@ class Dump:
                 self._note_time(data)
             case Entry(Role.ERRORS, kind) if kind:
                 self._note_errors(data, kind)
+            case Entry(Role.TEXT):
+                if _KUBECTLS_OPENING.match(data[:200].replace(b"\0", b"")):
+                    self._add_text(from_utf16(data, origin), origin, path, Entry(Role.UNCERTAIN))
             case Entry():
                 self._add_text(from_utf16(data, origin), origin, path, entry)
 
@@ -119,6 +130,7 @@ class Dump:
             inventory.add_document(raw, place, entry.kind)
             self._lists_controllers |= kind == b'"ReplicationControllerList"'
             if kind == b'"PodList"':
+                self.may_repeat |= self._lists_controllers
                 self._pod_lists.append(len(inventory.objects) == before)
                 if not entry.sentinel and (namespace := cluster_info_namespace(path)):
                     self._collected.add(namespace)
@@ -153,22 +165,20 @@ class Dump:
             self._pods_failed |= kind is Pod
 
 
-def settle_coverage(inventory: Inventory) -> None:
-    """For what shows only once all dumps have been read."""
+def settle_coverage(inventory: Inventory, has_all_pods: bool) -> None:
+    """For what shows only once all dumps have been read: one may fill the gaps of another."""
     coverage = inventory.coverage
+    node = next((obj for obj in inventory.objects if type(obj) is Node), None)
+    if has_all_pods:
+        coverage.pod_namespaces = None
+        coverage.denied = None if node else coverage.denied
+        inventory.refused_kinds.pop(Pod, None)
+        return
     found = {obj.metadata.namespace for obj in inventory.objects if type(obj) is Pod}
-    if coverage.pod_namespaces is not None:
-        others = found.difference(coverage.pod_namespaces)
-        if len(others) > 1:  # another dump has added all pods
-            coverage.pod_namespaces = coverage.denied = None
-            inventory.refused_kinds.pop(Pod, None)
-        else:
-            coverage.add_pods_of(list(others))
-    elif len(found) == 1 and found != {"kube-system"} and inventory.server_version is None:
-        # kubectl without -A: a node that has really booted runs pods of kube-system too.
-        node = next((obj for obj in inventory.objects if type(obj) is Node), None)
-        if node is not None and _BOOTED.search(memoryview(node.raw)):
-            coverage.add_pods_of(list(found))
+    # kubectl without -A: a node that has really booted runs pods of kube-system too.
+    is_narrow = len(found) == 1 and found != {"kube-system"} and inventory.server_version is None
+    if coverage.pod_namespaces is not None or (is_narrow and node and _BOOTED.search(memoryview(node.raw))):
+        coverage.add_pods_of(found)
 
 
 def _loosely(data: Contents) -> Any:

@@ -62,7 +62,7 @@ def add_if_export(inventory: Inventory, fields: dict[str, Raw], origin: str) -> 
             if bytes(memoryview(fields[key])[:4]) != b"null":
                 inventory.add_document(fields[key], f"{origin}: {key}", KINDS[kind])
     if "schedulerConfig" in fields:
-        name = f"schedulerConfig of {origin}"
+        name = f"{origin} (schedulerConfig)"
         try:
             config = msgspec.json.decode(fields["schedulerConfig"], type=Document | None)
         except msgspec.DecodeError:

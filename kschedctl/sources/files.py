@@ -45,6 +45,7 @@ def read_objects(paths: Sequence[str], *, recursive: bool, namespace: str = "def
 def read_snapshot(paths: Sequence[str], other_format: OtherFormat | None = None) -> Inventory:
     """Dumps of any layout. Our own snapshots belong to a higher layer, which passes their reader in."""
     inventory = Inventory(listed(map(_title, paths)))
+    has_all_pods, may_repeat = False, len(paths) > 1
     for path in paths:
         dump = Dump(inventory, other_format)
         with _reading(path):
@@ -54,13 +55,16 @@ def read_snapshot(paths: Sequence[str], other_format: OtherFormat | None = None)
                 dump.add(_contents(file), file, place)
         else:
             dump.add(_contents(path), _title(path))
-        dump.finish()
+        has_all_pods |= dump.finish()
+        may_repeat |= dump.may_repeat
+    if may_repeat:  # a large single List is spared the search
+        inventory.drop_duplicates()
     if not inventory.objects and not inventory.listed_kinds:
         raise InputError(
             f"{inventory.description}: no nodes or pods in it; "
             "make a snapshot with `kubectl get nodes,pods -A -o json`"
         )
-    settle_coverage(inventory)
+    settle_coverage(inventory, has_all_pods)
     if not inventory.scheduler_configs:
         inventory.scheduler_configs = find_configs(
             inventory.objects, lambda namespace, name: inventory.config_maps.get((namespace, name))

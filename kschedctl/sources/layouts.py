@@ -14,6 +14,8 @@ class Role(enum.Enum):
     OBJECTS = enum.auto()
     # No tool's layout names the file, so it may be anything.
     UNCERTAIN = enum.auto()
+    # Not even its name says that it holds objects, so it must start as kubectl's output does.
+    TEXT = enum.auto()
     ERRORS = enum.auto()
     VERSION = enum.auto()
     TIMESTAMP = enum.auto()
@@ -46,6 +48,8 @@ _MUST_GATHER = re.compile(
 )
 _CLUSTER_INFO = re.compile(r"(?:^|/)(?P<namespace>[^/]+)/pods\.(?:json|yaml)$")
 _READABLE = re.compile(r"\.(?:(?:json|jsonl|ya?ml|ksched)(?:\.gz)?|tar|tar\.gz|tgz|zip)$", re.IGNORECASE)
+# What a shell's `>` may have been pointed at. Logs have such names too.
+_PLAIN = re.compile(r"(?:^|/)(?!logs\.txt$)(?:[^/.]+|[^/]+\.(?:txt|out|dump))$")
 _UNRELATED = re.compile(r"(?:^|/)(?:\.[^./]|__MACOSX/|secrets?\.[a-z.]+$)")
 
 
@@ -66,7 +70,10 @@ def classify(path: str) -> Entry | None:
         return _objects(match["resource"], namespace, "kube-system", shown_by=("namespaces", "pods"))
     if match := _MUST_GATHER.search(path):
         return _objects(match["resource"], match["namespace"], "kube-public")
-    return Entry(Role.UNCERTAIN) if _READABLE.search(path) else None
+    if _READABLE.search(path):
+        return Entry(Role.UNCERTAIN)
+    is_near_the_top = path.count("/") <= 2
+    return Entry(Role.TEXT) if is_near_the_top and _PLAIN.search(path) else None
 
 
 def cluster_info_namespace(path: str) -> str | None:

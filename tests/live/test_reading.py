@@ -46,7 +46,8 @@ def test_the_reader_sees_what_kubectl_dumps(plane, tmp_path, monkeypatch):
             dump = subprocess.check_output([*command, "get", "nodes,pods", "-A", "-o", form], env=CLEAN_ENV)
             (tmp_path / form).write_bytes(dump)
 
-    assert (inventory.listed_kinds, inventory.refused_kinds) == (set(KINDS.values()), {})
+    built_in = {kind for kind in KINDS.values() if not kind.is_custom}
+    assert (inventory.listed_kinds, inventory.refused_kinds) == (built_in, {})
     assert inventory.server_version.startswith("v1.")
     seen = nodes_and_pods(inventory)
     assert seen.keys() >= {"reading", *(f"default/reading-{i}" for i in range(5))}

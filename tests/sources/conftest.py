@@ -1,6 +1,10 @@
+import json
+from types import SimpleNamespace
+
 import pytest
 
 from kschedctl.sources.files import read_snapshot
+from tests.sources.mock_api import TOKEN, serving
 
 
 @pytest.fixture(params=["copied", "mapped"])
@@ -15,3 +19,35 @@ def read(request, tmp_path, monkeypatch):
         return read_snapshot(["input"])
 
     return from_file
+
+
+@pytest.fixture
+def pauses(monkeypatch):
+    """Those between retries, which are noted and not waited for."""
+    noted = []
+    monkeypatch.setattr("kschedctl.sources.connection.time", SimpleNamespace(sleep=noted.append))
+    return noted
+
+
+@pytest.fixture
+def api(pauses):
+    with serving() as server:
+        yield server
+
+
+@pytest.fixture
+def kubeconfig(tmp_path, api):
+    def write(server=api.url, user=None, **fields):
+        config = {
+            "current-context": "staging",
+            "clusters": [{"name": "mock", "cluster": {"server": server}}],
+            "users": [{"name": "me", "user": user or {"token": TOKEN}}],
+            "contexts": [
+                {"name": "staging", "context": {"cluster": "mock", "user": "me", "namespace": "shop"}},
+                {"name": "production", "context": {"cluster": "mock", "user": "me"}},
+            ],
+        }
+        (file := tmp_path / "kubeconfig").write_text(json.dumps(config | fields))
+        return str(file)
+
+    return write

@@ -8,6 +8,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
+TOKEN = "t0ken-of-the-test"
+
 
 class Request(NamedTuple):
     method: str
@@ -38,18 +40,24 @@ class MockApi(ThreadingHTTPServer):
             return 200, {"gitVersion": "v1.34.3"}
         items, start = self.items.get(resource, []), int(request.query.get("continue", 0))
         end = start + int(request.query["limit"])
-        return 200, {"items": items[start:end], "metadata": {"continue": str(end)} if items[end:] else {}}
+        rest = {"continue": str(end), "remainingItemCount": len(items[end:])} if items[end:] else {}
+        return 200, {"items": items[start:end], "metadata": rest}
 
 
 class Handler(BaseHTTPRequestHandler):
     def respond(self):
         url = urlsplit(self.path)
-        request = Request(self.command, url.path, dict(parse_qsl(url.query)), dict(self.headers))
+        sent = {name.lower(): value for name, value in self.headers.items()}
+        request = Request(self.command, url.path, dict(parse_qsl(url.query)), sent)
         self.server.requests.append(request)
-        status, body = self.server.answer(request)
+        status, body, *headers = self.server.answer(request)
+        if status is None:  # the connection is dropped
+            return
         with suppress(ConnectionError):  # the client may have given up
             self.send_response(status)
             self.send_header("Content-Encoding", "gzip")
+            for header in headers:
+                self.send_header(*header)
             self.end_headers()
             self.wfile.write(gzip.compress(body if isinstance(body, bytes) else json.dumps(body).encode()))
 

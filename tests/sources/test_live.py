@@ -1,6 +1,6 @@
 """The live reader against a mock API server."""
 
-import json
+import io
 import socket
 import threading
 
@@ -10,37 +10,15 @@ from kschedctl.api.kinds import KINDS
 from kschedctl.api.node import Node
 from kschedctl.api.pod import Pod
 from kschedctl.api.storage import StorageClass
+from kschedctl.cli.loading import read_source
+from kschedctl.cli.options import ClusterFlags
 from kschedctl.errors import InputError
-from kschedctl.sources.connection import Access
+from kschedctl.sources.connection import LONGEST_PAUSE, MAX_TRIES, Access
 from kschedctl.sources.live import MAX_RESTARTS, PAGE_SIZE, read_cluster
-from tests.sources.mock_api import serving
+from tests.running import kschedctl
+from tests.sources.mock_api import TOKEN
 
-TOKEN = "t0ken-of-the-test"
 MANY = [f"web-{i}" for i in range(2 * PAGE_SIZE + 1)]
-
-
-@pytest.fixture
-def api():
-    with serving() as server:
-        yield server
-
-
-@pytest.fixture
-def kubeconfig(tmp_path, api):
-    def write(server=api.url, user=None, **fields):
-        config = {
-            "current-context": "staging",
-            "clusters": [{"name": "mock", "cluster": {"server": server}}],
-            "users": [{"name": "me", "user": user or {"token": TOKEN}}],
-            "contexts": [
-                {"name": "staging", "context": {"cluster": "mock", "user": "me", "namespace": "shop"}},
-                {"name": "production", "context": {"cluster": "mock", "user": "me"}},
-            ],
-        }
-        (file := tmp_path / "kubeconfig").write_text(json.dumps(config | fields))
-        return str(file)
-
-    return write
 
 
 def read(kubeconfig, events_of=None, all_events=False, **access):
@@ -73,7 +51,7 @@ def test_every_kind_is_listed_once_and_only_get_is_sent(api, kubeconfig):
 
 def test_every_request_bears_the_token_and_the_impersonated_user(api, kubeconfig):
     read(kubeconfig(), impersonate="jo")
-    headers = [{key.lower(): value for key, value in request.headers.items()} for request in api.requests]
+    headers = [request.headers for request in api.requests]
     assert {(sent["authorization"], sent["impersonate-user"]) for sent in headers} == {
         (f"Bearer {TOKEN}", "jo")
     }
@@ -134,9 +112,88 @@ def test_a_refused_kind_is_noted_and_the_rest_is_read(api, kubeconfig, status):
 
 
 @pytest.mark.parametrize("resource", ["pods", "nodes"])
-def test_there_is_no_answer_without_all_pods_and_nodes(api, kubeconfig, resource):
-    api.overrides[resource] = failing(403, "not for you")
-    assert refusal(kubeconfig()) == f"cannot list all {resource}: not for you"
+def test_there_is_no_answer_if_the_server_fails_to_list_pods_or_nodes(api, kubeconfig, resource):
+    api.overrides[resource] = failing(500, "etcd is away")
+    assert refusal(kubeconfig()) == f"cannot list all {resource}: etcd is away"
+
+
+def test_pods_that_are_forbidden_at_large_are_read_in_the_namespace(api, kubeconfig):
+    api.items["pods"] = named("web")
+    api.overrides["pods"] = lambda request: request.path == "/api/v1/pods" and (403, {"message": "no"})
+    inventory = read(kubeconfig())
+    assert [pod.key for pod in inventory.objects] == ["shop/web"]
+    assert (inventory.coverage.denied, inventory.coverage.pod_namespaces) == ("no", ["shop"])
+
+
+def test_pods_that_are_forbidden_everywhere(api, kubeconfig):
+    api.overrides["pods"] = failing(403, "not for you")
+    assert refusal(kubeconfig()).startswith("cannot list pods, even in one namespace: not for you.")
+
+
+@pytest.mark.parametrize(("asked", "waited"), [("2", 2), ("86400", LONGEST_PAUSE)])
+def test_a_busy_server_is_left_alone_for_as_long_as_it_asks(api, kubeconfig, pauses, asked, waited):
+    answers = [(429, {"message": "slow down"}, ("Retry-After", asked))]
+    api.overrides["pods"] = lambda _: answers and answers.pop()
+    read(kubeconfig())
+    assert pauses == [waited]
+
+
+@pytest.mark.parametrize("drop", [(None, None), (200, {"items": []}, ("Content-Length", "9999"))])
+def test_a_dropped_connection_costs_only_its_page(api, kubeconfig, drop):
+    drops = [drop, drop]
+    api.items["pods"] = named(*MANY)
+    api.overrides["pods"] = lambda request: "continue" in request.query and drops and drops.pop()
+    assert [pod.name for pod in read(kubeconfig()).objects] == MANY
+    assert len(api.asked_for("pods")) == 5
+
+
+@pytest.mark.parametrize(
+    ("answer", "words"), [((None, None), "cannot reach"), ((429, {"message": "slow down"}), "slow down")]
+)
+def test_retries_are_bounded(api, kubeconfig, answer, words):
+    api.overrides["pods"] = lambda _: answer
+    assert words in refusal(kubeconfig())
+    assert len(api.asked_for("pods")) == MAX_TRIES
+
+
+def test_a_list_that_never_advances_is_given_up(api, kubeconfig):
+    api.overrides["pods"] = lambda _: (200, {"items": [], "metadata": {"continue": "1"}})
+    assert refusal(kubeconfig()).endswith("keeps sending the same page")
+
+
+def test_a_redirect_is_not_followed(api, kubeconfig):
+    api.overrides["version"] = lambda _: (302, b"", ("Location", f"{api.url}/login"))
+    assert refusal(kubeconfig()) == f"HTTP 302 from {api.url}/version"
+
+
+def test_a_token_that_the_server_echoes_is_not_shown(api, kubeconfig):
+    api.overrides["version"] = failing(400, f"bad header: Bearer {TOKEN}")
+    assert refusal(kubeconfig()) == "bad header: Bearer [token]"
+
+
+def test_progress_counts_what_is_read_and_what_remains(api, kubeconfig):
+    api.items["pods"], seen = named(*MANY), []
+    read_cluster(Access(kubeconfig()), events_of=None, all_events=False, progress=lambda *n: seen.append(n))
+    assert [counts for kind, *counts in seen if kind is Pod] == [[500, 501], [1000, 1], [1001, 0]]
+
+
+def test_a_terminal_gets_a_progress_bar(api, kubeconfig, monkeypatch):
+    class Terminal(io.StringIO):
+        def isatty(self):
+            return True
+
+    api.items["pods"] = named(*MANY)
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr("sys.stderr", screen := Terminal())
+    read_source(ClusterFlags(kubeconfig=kubeconfig()))
+    assert "1001/1001" in screen.getvalue()
+
+
+def test_a_forbidden_optional_kind_is_a_caveat_with_its_command(api, kubeconfig):
+    api.overrides["csinodes"] = failing(403, "not for you")
+    (caveat,) = kschedctl("explain", "--kubeconfig", kubeconfig(), "-o", "json").json["caveats"]
+    assert caveat["code"] == "kind-missing"
+    assert caveat["message"].endswith("kubectl get csinodes -A -o json")
 
 
 @pytest.mark.parametrize("resource", ["version", "storageclasses"])
@@ -178,39 +235,3 @@ def test_a_silent_server_is_asked_twice_at_most(api, kubeconfig):
     finally:
         released.set()
     assert len(api.requests) <= 2
-
-
-def test_the_kubeconfig_variable_may_name_several_files(kubeconfig, tmp_path, monkeypatch):
-    monkeypatch.setenv("KUBECONFIG", f"{tmp_path / 'gone'}:{kubeconfig()}")
-    assert read(None).default_namespace == "shop"
-
-
-def test_a_missing_kubeconfig(tmp_path):
-    assert refusal(str(tmp_path / "gone")).startswith(f"no kubeconfig at {tmp_path / 'gone'}.")
-
-
-def test_a_misspelt_context(kubeconfig):
-    assert refusal(kubeconfig(), context="stagin").endswith('no context "stagin"; did you mean "staging"?')
-
-
-def test_no_current_context(kubeconfig):
-    assert "has no current context: give --context" in refusal(kubeconfig(**{"current-context": ""}))
-
-
-@pytest.mark.parametrize("text", ["", "[]", "contexts: 7", f"users: [{{token: {TOKEN}"])
-def test_a_malformed_kubeconfig_is_named_but_not_quoted(tmp_path, text):
-    (file := tmp_path / "kubeconfig").write_text(text)
-    message = refusal(str(file))
-    assert message.startswith(f"cannot use the kubeconfig {file}: ")
-    assert TOKEN not in message
-
-
-def test_a_login_program_gives_the_token(api, kubeconfig):
-    version = "client.authentication.k8s.io/v1"
-    credential = {"apiVersion": version, "kind": "ExecCredential", "status": {"token": "fresh"}}
-    read(
-        kubeconfig(
-            user={"exec": {"apiVersion": version, "command": "echo", "args": [json.dumps(credential)]}}
-        )
-    )
-    assert "Bearer fresh" in api.requests[0].headers.values()

@@ -11,6 +11,7 @@ from kschedctl.framework.schedule_one import Outcome
 from kschedctl.phrases import listed
 from kschedctl.questions.causes import Diagnosis
 from kschedctl.questions.decision import Decision, Observed
+from kschedctl.questions.explain import doubts
 from kschedctl.questions.explain.analysis import Depth, analyse
 from kschedctl.questions.explain.autoscaler import autoscaler_of, autoscaler_word
 from kschedctl.questions.explain.holdups import never_created, waiting_on_node
@@ -42,7 +43,7 @@ def explain(
     pending = scope.pods(cluster, pending_only=True) if scope else []
     named = {subject.pod for subject in subjects}
     subjects = [*subjects, *(Subject(pod) for pod in pending if not pod.spec.node_name and pod not in named)]
-    explainer = Explainer(simulation, depth, kubectl)
+    explainer = Explainer(simulation, depth, kubectl, as_recorded=not simulation.basis.what_if)
     reports = [explainer.report(subject) for subject in subjects]
     return Explanation(
         simulation.basis,
@@ -57,13 +58,21 @@ def explain(
 class Explainer:
     """Works identical pods out once. The cluster must not change between calls."""
 
-    def __init__(self, simulation: Simulation, depth: Depth, kubectl: Kubectl) -> None:
+    def __init__(
+        self, simulation: Simulation, depth: Depth, kubectl: Kubectl, *, as_recorded: bool = False
+    ) -> None:
+        """`as_recorded` says that the cluster is unchanged, so that what it recorded of a pod still holds."""
         self._simulation, self._depth, self._kubectl = simulation, depth, kubectl
+        self._as_recorded = as_recorded
         self._findings: dict[Hashable, _Finding] = {}
+        # Pods are shown as one if they share their analysis.
+        self._doubted: dict[Hashable, Analysis] = {}
         self.caveats: list[Caveat] = []
 
     def report(self, subject: Subject) -> PodReport:
         simulation, pod = self._simulation, subject.pod
+        if simulation.coverage.denied is not None:
+            return self._unjudged(subject)
         if (finding := self._findings.get(subject.likeness)) is None:
             finding = self._findings[subject.likeness] = self._find(subject)
         exists = subject.manifest is None
@@ -79,8 +88,45 @@ class Explainer:
             check_against_record(simulation.cluster, pod, decision) if is_ours else None,
             autoscaler_word(simulation, pod) if exists and not pod.spec.node_name else None,
         )
+        if is_ours and self._as_recorded:
+            report = self._yielding_to_record(pod, report)
         self.caveats += self._caveats(subject, report)
         return report
+
+    def _yielding_to_record(self, pod: Pod, report: PodReport) -> PodReport:
+        """Where an input that is known to be partial contradicts the cluster, the input is at fault."""
+        outcome = report.decision.outcome
+        if pod.spec.node_name:
+            differs = outcome is Outcome.UNSCHEDULABLE and not pod.finished
+        else:
+            differs = report.record is not None and not report.record.matches
+        if not differs or not (gaps := doubts.gaps_for(self._simulation, pod)):
+            return report
+        return replace(
+            report,
+            decision=Decision(pod.namespace, pod.name, Outcome.UNKNOWN, observed=report.decision.observed),
+            analysis=self._doubted.setdefault(
+                id(report.analysis),
+                replace(report.analysis, lead=None, best_nodes=[], margin="", preemption="", victims=[]),
+            ),
+            fixes=[],
+            situation=[doubts.contradiction(self._simulation, pod, outcome, gaps)],
+        )
+
+    def _unjudged(self, subject: Subject) -> PodReport:
+        simulation, pod, exists = self._simulation, subject.pod, subject.manifest is None
+        owner = top_owner(simulation.cluster, pod)
+        notes = doubts.known_facts(simulation, pod, exists=exists)
+        situation = [doubts.out_of_sight(simulation, pod, exists=exists)]
+        if subject.rejection is not None:
+            situation.insert(0, f"By what can be read, the API server would refuse it: {subject.rejection}")
+        return PodReport(
+            Decision(pod.namespace, pod.name, Outcome.UNKNOWN, observed=Observed.of(pod) if exists else None),
+            owner and str(owner),
+            self._doubted.setdefault((subject.likeness, *notes), Analysis(notes=notes)),
+            situation=situation,
+            autoscaler=autoscaler_word(simulation, pod) if exists and not pod.spec.node_name else None,
+        )
 
     def _find(self, subject: Subject) -> _Finding:
         simulation, pod = self._simulation, subject.pod

@@ -1,0 +1,125 @@
+"""Slips in a manifest that would silently change where its pods go."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from typing import Any, get_args
+
+import msgspec
+from msgspec.structs import fields
+
+from kschedctl.api.changes import Path, dotted, holds, value_at
+from kschedctl.api.controllers import CronJob, ReplicationController, Workload
+from kschedctl.api.meta import Object
+from kschedctl.api.pod import Container, ContainerPort, Pod, PodSpec, Resources
+from kschedctl.api.quantity import is_bytes, parse_quantity
+from kschedctl.phrases import near_miss, quoted
+
+# The fields that exist besides those that we declare. Any other struct is declared in full.
+_UNDECLARED: dict[type, str] = {
+    PodSpec: """activeDeadlineSeconds automountServiceAccountToken dnsConfig dnsPolicy enableServiceLinks
+        ephemeralContainers hostAliases hostIPC hostPID hostUsers hostname hostnameOverride imagePullSecrets
+        os readinessGates restartPolicy securityContext serviceAccount serviceAccountName setHostnameAsFQDN
+        shareProcessNamespace subdomain terminationGracePeriodSeconds workloadRef schedulingGroup""",
+    Container: """args command env envFrom imagePullPolicy lifecycle livenessProbe readinessProbe resizePolicy
+        restartPolicyRules securityContext startupProbe stdin stdinOnce terminationMessagePath
+        terminationMessagePolicy tty volumeDevices volumeMounts workingDir""",
+    ContainerPort: "name",
+    Resources: "claims",
+}
+_OF_THE_POD = """affinity nodeName nodeSelector priorityClassName runtimeClassName schedulerName
+    schedulingGates tolerations topologySpreadConstraints"""
+_HOMES = {
+    **dict.fromkeys(_OF_THE_POD.split(), "{spec}"),
+    **dict.fromkeys(("nodeAffinity", "podAffinity", "podAntiAffinity"), "{spec}.affinity"),
+    **dict.fromkeys(("requests", "limits"), "a container's resources"),
+    **dict.fromkeys(("cpu", "memory"), "a container's resources.requests"),
+    "resources": "a container",
+}
+# Their many kinds are not declared, or only a name is read.
+_UNCHECKED = ("volumes", "resourceClaims")
+_LEAST_MEANT = 100_000
+
+
+def slips_in(obj: Object) -> Iterator[str]:
+    if not isinstance(obj, Pod | Workload | ReplicationController):
+        return
+    with suppress(msgspec.DecodeError, RecursionError):  # whoever reads that field reports it
+        for path, slip in _slips(obj.document(), _spec_path(obj)):
+            yield f"{obj.origin}: {type(obj).__name__} {obj.name}: {dotted(path)}: {slip}"
+
+
+def _spec_path(obj: Object) -> Path:
+    if isinstance(obj, Pod):
+        return ("spec",)
+    return (*("spec", "jobTemplate") * isinstance(obj, CronJob), "spec", "template", "spec")
+
+
+def _slips(document: Any, spec: Path) -> Iterator[tuple[Path, str]]:
+    outer = [spec[:depth] for depth in range(len(spec))] + [(*spec[:-1], "metadata")]
+    for path in outer:
+        if holds(document, path) and isinstance(entries := value_at(document, path), dict):
+            for key in entries:
+                if key in _HOMES:
+                    yield (*path, key), _misplaced(key, spec)
+                elif len(spec) > 1 and path == ("spec",) and near_miss(key, ["replicas"]):
+                    yield (*path, key), 'no such field, so it has no effect; did you mean "replicas"?'
+    if holds(document, spec):
+        yield from _within(value_at(document, spec), PodSpec, spec, spec)
+
+
+def _within(value: Any, struct: type, path: Path, spec: Path) -> Iterator[tuple[Path, str]]:
+    if isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _within(item, struct, (*path, index), spec)
+    if not isinstance(value, dict):
+        return
+    declared = _declared(struct)
+    for key, item in value.items():
+        if key not in declared:
+            if key not in _UNDECLARED.get(struct, "").split() and (slip := _unknown(key, struct, spec)):
+                yield (*path, key), slip
+        elif struct is Resources and isinstance(item, dict):
+            yield from (((*path, key, name), slip) for name in item if (slip := _amount(name, item[name])))
+        elif (inner := declared[key]) and key not in _UNCHECKED:
+            yield from _within(item, inner, (*path, key), spec)
+
+
+@cache
+def _declared(struct: type) -> dict[str, type | None]:
+    """Each field as it is written, with the struct that it holds."""
+    return {field.encode_name: _struct_in(field.type) for field in fields(struct)}
+
+
+def _struct_in(annotation: Any) -> type | None:
+    if isinstance(annotation, type) and issubclass(annotation, msgspec.Struct):
+        return annotation
+    return next(filter(None, map(_struct_in, get_args(annotation))), None)
+
+
+def _unknown(key: str, struct: type, spec: Path) -> str | None:
+    if key in _HOMES:
+        return _misplaced(key, spec)
+    undeclared = _UNDECLARED.get(struct, "").split()
+    meant = near_miss(key, [*_declared(struct), *undeclared])
+    if meant in _declared(struct):
+        return f"no such field, so it has no effect; did you mean {quoted(meant)}?"
+    # A pod or a container may have a field that is newer than we are.
+    return None if meant or struct in (PodSpec, Container) else "no such field, so it has no effect"
+
+
+def _misplaced(key: str, spec: Path) -> str:
+    return f"it has no effect here, and belongs in {_HOMES[key].format(spec=dotted(spec))}"
+
+
+def _amount(resource: str, written: object) -> str | None:
+    if is_bytes(resource) and isinstance(written, str) and written.endswith("m"):
+        with suppress(ValueError):
+            # The API server itself prints 1.2Gi as 1288490188800m.
+            if (size := parse_quantity(written) / 1000) < _LEAST_MEANT:
+                return (
+                    f"{written} is {size:g} bytes, since m means thousandths; did you mean {written[:-1]}Mi?"
+                )
+    return None

@@ -1,0 +1,101 @@
+"""A small real cluster with two pending pods, and kubectl's dumps of it.
+
+`python -m tests.live.small_cluster BIN_DIR` makes the fixtures in tests/sources/kubectl again.
+"""
+
+import shutil
+import subprocess
+import sys
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from tests.referee.control_plane import CLEAN_ENV, running, wait_for
+
+FIXTURES = Path(__file__).parents[1] / "sources/kubectl"
+ALL_KINDS = "nodes,namespaces,pods,pvc,pv,storageclasses,events"
+
+
+def named(kind, key, version="v1", **fields):
+    namespace, _, name = key.rpartition("/")
+    metadata = {"name": name, **({"namespace": namespace} if namespace else {}), **fields.pop("metadata", {})}
+    return {"apiVersion": version, "kind": kind, "metadata": metadata, **fields}
+
+
+def node(name, *taints):
+    status = {
+        "allocatable": {"cpu": "2", "memory": "4Gi", "pods": "10"},
+        "nodeInfo": {"kubeletVersion": "v1.34.1"},
+    }
+    return named("Node", name, spec={"taints": taints}, status=status)
+
+
+def pod(key, cpu, **spec):
+    container = {"name": "main", "image": "app:1", "resources": {"requests": {"cpu": cpu}}}
+    return named("Pod", key, spec={"containers": [container], **spec})
+
+
+DISK = {"accessModes": ["ReadWriteOnce"], "storageClassName": "local"}
+OBJECTS = [
+    node("worker"),
+    node("gpu", {"key": "gpu", "value": "true", "effect": "NoSchedule"}),
+    named("Namespace", "billing"),
+    named("StorageClass", "local", "storage.k8s.io/v1", provisioner="kubernetes.io/no-provisioner"),
+    named(
+        "PersistentVolume",
+        "disk",
+        spec={**DISK, "capacity": {"storage": "1Gi"}, "hostPath": {"path": "/srv"}},
+    ),
+    named(
+        "PersistentVolumeClaim",
+        "default/data",
+        metadata={"annotations": {"pv.kubernetes.io/bind-completed": "yes"}},
+        spec={**DISK, "resources": {"requests": {"storage": "1Gi"}}, "volumeName": "disk"},
+        status={"phase": "Bound"},
+    ),
+    pod("billing/ledger", "1500m", nodeName="worker") | {"status": {"phase": "Running"}},
+    pod("kube-system/dns", "100m", nodeName="worker") | {"status": {"phase": "Running"}},
+    pod("default/web", "1"),
+    pod("default/db", "1", volumes=[{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]),
+]
+
+
+@contextmanager
+def created(plane, *objects):
+    with ExitStack() as cleanup:
+        for obj in objects:
+            cleanup.callback(plane.delete, plane.create(obj))
+        yield
+
+
+@contextmanager
+def small_cluster(plane):
+    def have_failed():
+        pending = plane.call("GET", "/api/v1/namespaces/default/pods")["items"]
+        events = plane.call("GET", "/api/v1/namespaces/default/events")["items"]
+        told = {event["involvedObject"].get("uid") for event in events}
+        return all(each["status"].get("conditions") and each["metadata"]["uid"] in told for each in pending)
+
+    with created(plane, *OBJECTS):
+        with plane.scheduler(
+            {"apiVersion": "kubescheduler.config.k8s.io/v1", "kind": "KubeSchedulerConfiguration"}, 0
+        ):
+            wait_for(have_failed, "verdict of the scheduler")
+        yield
+
+
+def kubectl(plane, *arguments):
+    own = [f"--kubeconfig={plane.kubeconfig}", f"--cache-dir={plane.work}/cache"]
+    return subprocess.check_output([plane.bin_dir / "kubectl", *own, *map(str, arguments)], env=CLEAN_ENV)
+
+
+def record(bin_dir):
+    shutil.rmtree(FIXTURES, ignore_errors=True)
+    FIXTURES.mkdir()
+    with running(bin_dir) as plane, small_cluster(plane):
+        (FIXTURES / "get.yaml").write_bytes(kubectl(plane, "get", ALL_KINDS, "-A", "-o", "yaml"))
+        (FIXTURES / "cluster-info.txt").write_bytes(kubectl(plane, "cluster-info", "dump"))
+        kubectl(plane, "cluster-info", "dump", "-o", "yaml", "--output-directory", FIXTURES / "cluster-info")
+
+
+if __name__ == "__main__":
+    record(Path(sys.argv[1]))

@@ -1,0 +1,58 @@
+"""Whatever the real kubectl writes gives the live cluster's answer, or says why it cannot."""
+
+import json
+
+import pytest
+
+from tests.live.small_cluster import ALL_KINDS, kubectl, small_cluster
+from tests.running import kschedctl
+
+
+@pytest.fixture(scope="module")
+def live(plane):
+    with small_cluster(plane):
+        printed = explained("--kubeconfig", plane.kubeconfig).out
+        yield json.loads(printed.replace(f" --kubeconfig={plane.kubeconfig}", ""))  # from the fixes' commands
+
+
+def explained(*flags):
+    return kschedctl("explain", "web", "--kubernetes-version", "1.34", "-o", "json", *flags)
+
+
+def test_the_live_answer_is_the_schedulers(live):
+    (pod,) = live["pods"]
+    assert (pod["outcome"], pod["selfCheck"]["matches"], live["caveats"]) == ("Unschedulable", True, [])
+
+
+@pytest.mark.parametrize("form", ["json", "yaml"])
+@pytest.mark.parametrize(
+    "command", [("get", ALL_KINDS, "-A"), ("cluster-info", "dump", "-A")], ids=lambda c: c[0]
+)
+def test_a_whole_dump_on_standard_input(plane, live, command, form):
+    dump = kubectl(plane, *command, "-o", form).decode()
+    flags = ["--snapshot", "-", "--kubernetes-version", "1.34", "-o", "json"]
+    answer = kschedctl("explain", "web", *flags, stdin=dump).json
+    assert (answer["pods"], answer["caveats"]) == (live["pods"], [])
+
+
+def test_raw_api_lists(plane, live, tmp_path):
+    for resource in ("nodes", "pods"):
+        (tmp_path / f"{resource}.json").write_bytes(kubectl(plane, "get", "--raw", f"/api/v1/{resource}"))
+    assert explained("--snapshot", tmp_path).json["pods"] == live["pods"]
+
+
+def test_a_cluster_info_folder_of_all_namespaces(plane, live, tmp_path):
+    kubectl(plane, "cluster-info", "dump", "-A", "--output-directory", tmp_path)
+    answer = explained("--snapshot", tmp_path).json
+    assert (answer["pods"], answer["caveats"]) == (live["pods"], [])
+
+
+def test_a_default_cluster_info_folder_lacks_the_pod_in_the_way(plane, live, tmp_path):
+    kubectl(plane, "cluster-info", "dump", "--output-directory", tmp_path)
+    result = explained("--snapshot", tmp_path)
+    assert (result.status, result.pod["outcome"], result.caveats[0]) == (3, "Unknown", "pods-missing")
+
+
+def test_a_snapshot_of_the_live_cluster(plane, live, tmp_path):
+    assert kschedctl("snapshot", tmp_path / "saved", "--kubeconfig", plane.kubeconfig).status == 0
+    assert explained("--snapshot", tmp_path / "saved").json == live | {"source": str(tmp_path / "saved")}

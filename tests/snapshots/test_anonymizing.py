@@ -1,0 +1,74 @@
+"""`--anonymize` hides a cluster's words and changes no decision."""
+
+import gzip
+import json
+import random
+import re
+
+from kschedctl.snapshots.pseudonyms import Pseudonyms
+from kschedctl.sources.files import read_demo
+from tests.referee.recorded import cases_in, each
+from tests.running import kschedctl, saved
+from tests.sources.test_schedulers import scheduler_objects
+
+CASES = [case for case in cases_in("reports", "configs", "1.34", "drawn") if "pod" in case]
+
+
+def nameless(pods):
+    """Nodes are told by their place in the order of names."""
+
+    def one(pod):
+        rank = {name: place for place, name in enumerate(sorted(node["name"] for node in pod["nodes"]))}
+        verdicts = [
+            (rank[node["name"]], node["total"], [each["verdict"] for each in node["filters"].values()])
+            for node in pod["nodes"]
+        ]
+        agrees = pod["selfCheck"] and pod["selfCheck"]["matches"]
+        return pod["outcome"], rank.get(pod["node"]), len(pod["victims"]), sorted(verdicts), agrees
+
+    return list(map(one, pods))
+
+
+def before_and_after(folder, *source, flags=()):
+    assert kschedctl("snapshot", folder / "public", "--anonymize", *source).status == 0
+    answers = (
+        kschedctl("explain", "-A", "-o", "json", *each, *flags)
+        for each in (source, ["--snapshot", folder / "public"])
+    )
+    return [(nameless(answer.json["pods"]), answer.caveats) for answer in answers]
+
+
+def test_the_demo_keeps_its_decisions_and_loses_its_words(tmp_path):
+    before, after = before_and_after(tmp_path, "--demo")
+    assert before == after
+
+    text = gzip.decompress((tmp_path / "public").read_bytes()).decode()
+    public = {"default", "kube-system", "true", "linux", "amd64", "arm64", "", *"0123456789"}
+    own = set()
+    for obj in read_demo().objects:
+        own |= {obj.name, obj.namespace, obj.metadata.uid, *obj.labels.values()}
+        own |= set(re.findall(r'"image":"([^"]*)"', json.dumps(obj.document(), separators=(",", ":"))))
+    leaked = {word for word in own - public if re.search(rf'[:,\[]"{re.escape(word)}"[^:]', text)}
+    assert leaked <= {"ebs.csi.aws.com", "system-node-critical", "system-cluster-critical"}
+
+
+@each(random.Random(1).sample(CASES, 40))
+def test_a_recorded_case_keeps_its_decision(tmp_path, case):
+    objects = [*case["cluster"], case["pod"]]
+    if case.get("config"):
+        objects += scheduler_objects(case["config"], node="elsewhere")
+    flags = ["--kubernetes-version", case["kubernetesVersion"]]
+    before, after = before_and_after(tmp_path, "--snapshot", saved(tmp_path, "dump", objects), flags=flags)
+    assert before == after
+
+
+def test_made_up_names_are_distinct_and_sort_as_the_real_ones():
+    rng, names = random.Random(1), Pseudonyms()
+    words = ["default", "defaults", "kube", "system", "sys", "a", "z", "0", "1", "10", "1a", "9", "99", "web"]
+    real = sorted({rng.choice("-.").join(rng.choices(words, k=rng.randint(1, 3))) for _ in range(500)})
+    for name in real:
+        names.of(name)
+    names.settle()
+    made_up = list(map(names.of, real))
+    assert made_up == sorted(set(made_up))
+    assert names.of("web-0") == f"{names.of('web')}-0" != "web-0"

@@ -1,0 +1,6 @@
+---
+apiVersion: v1
+items: null
+kind: EventList
+metadata:
+  resourceVersion: "214"

@@ -1,0 +1,6 @@
+---
+apiVersion: v1
+items: null
+kind: ServiceList
+metadata:
+  resourceVersion: "214"

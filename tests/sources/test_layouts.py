@@ -1,0 +1,137 @@
+"""Every layout of a dump, in every container, gives the answer of kubectl's own output."""
+
+import gzip
+import json
+from datetime import UTC, datetime
+
+import pytest
+
+from kschedctl.api.node import Node
+from kschedctl.api.pod import Pod
+from kschedctl.sources.files import read_snapshot
+from tests.running import kschedctl
+from tests.sources import layouts
+from tests.sources.layouts import KUBECTL, LOG, as_folder, as_tar, as_tar_gz, as_zip, encoded, objects
+from tests.sources.test_schedulers import FIT
+
+NAMES = ["billing/ledger", "default/db", "default/web", "gpu", "kube-system/dns", "worker"]
+TREES = {
+    "troubleshoot": layouts.troubleshoot,
+    "troubleshoot before 2022": lambda: layouts.troubleshoot(old=True),
+    "must-gather": layouts.must_gather,
+    "Velero": layouts.velero,
+}
+FILES = {
+    "kwokctl": layouts.kwokctl,
+    "the simulator's API": lambda: encoded("export.json", layouts.simulator()),
+    "the simulator's page": lambda: encoded("export.yml", layouts.simulator()),
+    "raw API lists": lambda: b"\n".join(
+        encoded("", layouts.typed(kind, layouts.bare(objects(kind))))
+        for kind in ("Node", "Pod", "PersistentVolume", "PersistentVolumeClaim")
+    ),
+}
+
+
+def answer(path):
+    result = kschedctl("explain", "-A", "--snapshot", path, "--kubernetes-version", "1.34", "-o", "json")
+    return result.json["pods"], result.caveats
+
+
+def nodes_and_pods(*paths):
+    return sorted(obj.key for obj in read_snapshot(list(map(str, paths))).objects if type(obj) in (Node, Pod))
+
+
+@pytest.fixture(scope="module")
+def expected():
+    pods, caveats = answer(KUBECTL / "get.yaml")
+    assert [(pod["outcome"], pod["selfCheck"]["matches"]) for pod in pods] == [("Unschedulable", True)] * 2
+    return pods, caveats
+
+
+@pytest.mark.parametrize("pack", [as_folder, as_tar, as_tar_gz, as_zip])
+@pytest.mark.parametrize("layout", TREES)
+def test_a_tree_of_files(tmp_path, expected, layout, pack):
+    dump = pack(TREES[layout](), tmp_path / "dump")
+    assert nodes_and_pods(dump) == NAMES
+    assert answer(dump) == expected
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize("layout", FILES)
+def test_a_single_file(tmp_path, expected, layout, pack):
+    (tmp_path / "dump").write_bytes(pack(FILES[layout]()))
+    assert answer(tmp_path / "dump") == expected
+
+
+def test_an_archive_in_an_archive(tmp_path, expected):
+    inner = as_tar_gz(layouts.troubleshoot(), tmp_path / "inner").read_bytes()
+    files = {"ticket/bundle.tar.gz": inner, "__MACOSX/ticket/._bundle.tar.gz": LOG, "ticket/notes.txt": LOG}
+    assert answer(as_zip(files, tmp_path / "outer")) == expected
+
+
+def test_a_part_of_a_bundle(tmp_path, expected):
+    folder = as_folder(layouts.troubleshoot(old=True), tmp_path)
+    assert answer(folder / layouts.BUNDLE / "cluster-resources") == expected
+
+
+def test_a_folder_of_kubectl_outputs_whatever_their_names(tmp_path):
+    files = {
+        "a.json.gz": gzip.compress(encoded("", objects("Node"))),
+        "b.txt": encoded(".yaml", objects("Pod")[0]),
+    }
+    files |= {"c.out": encoded("", {"kind": "List", "items": objects("Pod")}), "values.yaml": {"replicas": 3}}
+    files["describe.txt"] = b"Name: web\n\tkind: Pod\n"
+    assert nodes_and_pods(as_folder(files, tmp_path)) == NAMES
+
+
+@pytest.mark.parametrize("dump", ["cluster-info", "cluster-info.txt"])
+def test_cluster_info_has_all_nodes_and_some_pods(dump):
+    assert nodes_and_pods(KUBECTL / dump) == NAMES[1:]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_logs_are_cut_out_of_cluster_infos_output(tmp_path, encoding):
+    log = LOG if encoding == "utf-8" else LOG.replace(b"\xff", b"")
+    text = (KUBECTL / "cluster-info.txt").read_bytes().replace(b"==== END", log + b"==== END")
+    text += b"Cluster info dumped to standard output\n"
+    if encoding == "utf-16":
+        text = text.decode().replace("\n", "\r\n").encode(encoding)
+    (tmp_path / "dump").write_bytes(text)
+    assert nodes_and_pods(tmp_path / "dump") == NAMES[1:]
+
+
+def test_a_bundle_names_its_version(tmp_path):
+    result = kschedctl("explain", "web", "--snapshot", as_tar_gz(layouts.troubleshoot(), tmp_path / "dump"))
+    assert "Kubernetes 1.34.3 (from the API server)" in result.prose
+
+
+def test_must_gather_names_its_time(tmp_path):
+    dump = as_folder(layouts.must_gather(), tmp_path)
+    assert read_snapshot([str(dump)]).read_at == datetime(2026, 3, 2, 9, 30, tzinfo=UTC)
+
+
+def test_kwokctls_times_keep_their_distances(read):
+    text = "".join(
+        f"---\nkind: Pod\nmetadata: {{name: p}}\nstatus:\n  startTime: $(time-offset-nanosecond {offset})\n"
+        for offset in (-90 * 10**9, 5 * 10**8)
+    )
+    inventory = read(text)
+    assert [(pod.status.start_time - inventory.read_at).total_seconds() for pod in inventory.objects] == [
+        -90,
+        0.5,
+    ]
+
+
+def test_the_simulators_config_is_used_though_it_names_no_kind(tmp_path):
+    profile = {"pluginConfig": [FIT], "plugins": {"multiPoint": {"disabled": [{"name": "TaintToleration"}]}}}
+    (file := tmp_path / "export").write_text(json.dumps(layouts.simulator({"profiles": [profile]})))
+    result = kschedctl("explain", "web", "--snapshot", file, "-o", "json")
+    assert (result.pod["node"], result.json["config"]) == ("gpu", f"in {file} (schedulerConfig)")
+
+
+def test_a_broken_file_that_matters_is_named_inside_its_archive(tmp_path):
+    files = layouts.troubleshoot()
+    path = f"{layouts.BUNDLE}/cluster-resources/nodes.json"
+    files[path] = encoded(path, files[path])[:-40]
+    result = kschedctl("explain", "--snapshot", as_zip(files, tmp_path / "dump"))
+    assert result.err.startswith(f"error: {tmp_path / 'dump'}: {path}: the JSON ends too early")
