@@ -82,17 +82,19 @@ def _parsed(raw: Raw | bytes, origin: str) -> Any:
         document = msgspec.json.decode(raw)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise InputError(f"{origin}: cannot read it: {error}") from None
-    level = [document]
-    for _ in range(_MAX_DEPTH):
-        maps = (
-            each.values() if isinstance(each, dict) else each
-            for each in level
-            if isinstance(each, dict | list)
-        )
-        level = [item for items in maps for item in items]
-    if level:
-        raise InputError(f"{origin}: nested more than {_MAX_DEPTH} levels deep")
+    _check_size(document, origin)
     return document
+
+
+def _check_size(value: Any, origin: str, depth: int = 0) -> None:
+    """An unknown plugin's args are printed as they are, and JSON sets no limits."""
+    if depth > _MAX_DEPTH:
+        raise InputError(f"{origin}: nested more than {_MAX_DEPTH} levels deep")
+    if isinstance(value, int) and not -(2**63) <= value < 2**64:
+        raise InputError(f"{origin}: the number {value!s:.40} does not fit in 64 bits")
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            _check_size(item, origin, depth + 1)
 
 
 def _configs_among(documents: Iterable[Any], origin: str) -> Iterator[tuple[Document, str]]:

@@ -36,6 +36,7 @@ UNREADABLE = {
     "main in ConfigMap settings, line 2": json.dumps(
         config_map(main="kind: KubeSchedulerConfiguration\n\ta: 1")
     ),
+    "does not fit in 64 bits": json.dumps(config(parallelism=2**70)),
     "nested more than 100 levels deep": json.dumps(CONFIG)[:-1] + ', "a": ' + "[" * 200 + "]" * 200 + "}",
 }
 
