@@ -99,3 +99,17 @@ def test_one_node_gets_every_filters_verdict(tmp_path):
     assert "TaintToleration FAIL taint team:NoSchedule is not tolerated" in prose
     assert "NodeResourcesFit FAIL too small for 5 CPU" in prose
     assert "NodePorts skip" in prose
+
+
+@pytest.mark.parametrize(
+    ("pattern", "label"),
+    [
+        ("ip-10-0-12-{}.eu-west-1.compute.internal", "ip-10-0-12-{}"),
+        ("gke-production-default-pool-1a2b3c4d-x7k{}", "...-pool-1a2b3c4d-x7k{}"),
+    ],
+)
+def test_nodes_with_long_names_are_still_compared_side_by_side(tmp_path, pattern, label):
+    prose = explain(
+        tmp_path, [node(pattern.format(1), "8"), node(pattern.format(2)), pod()], columns=80
+    ).prose
+    assert f"x weight {label.format(1)} {label.format(2)} Resources" in prose

@@ -11,6 +11,7 @@ from kschedctl.render.common import short_name
 from kschedctl.render.page import Line, Row, Segment, Span, Table, Tone
 
 _BAR_LENGTH = 20
+_LONGEST_LABEL = 22
 
 
 def ranking_table(analysis: Analysis, *, wide: bool) -> Table:
@@ -67,14 +68,23 @@ def _arithmetic(score: Score) -> str:
     return f"{score.raw} -> {score.normalized} x {score.weight} = {score.weighted}"
 
 
+def _labels(names: list[str]) -> list[str]:
+    """Clouds give nodes names that are too long to stand side by side, and that differ in a small part."""
+    if max(map(len, names)) <= _LONGEST_LABEL:
+        return names
+    hosts = [name.partition(".")[0] for name in names]
+    short = [host if len(host) <= _LONGEST_LABEL else f"...{host[3 - _LONGEST_LABEL :]}" for host in hosts]
+    return short if len(set(short)) == len(names) else names
+
+
 def arithmetic_table(nodes: Sequence[NodeReport], *, differences_only: bool) -> Table:
     """For one scored node, or for several side by side."""
-    rows = []
+    rows, labels = [], _labels([node.name for node in nodes])
     for name in nodes[0].scores:
         scores = [node.scores[name] for node in nodes]
         if differences_only and len({score.weighted for score in scores}) == 1:
             continue
-        facts = {node.name: score.facts for node, score in zip(nodes, scores, strict=True) if score.facts}
+        facts = {label: score.facts for label, score in zip(labels, scores, strict=True) if score.facts}
         is_shared = len(set(facts.values())) == 1
         remarks = (
             list(facts.values())[:1] if is_shared else [f"{node}: {fact}" for node, fact in facts.items()]
@@ -84,6 +94,6 @@ def arithmetic_table(nodes: Sequence[NodeReport], *, differences_only: bool) -> 
         rows.append(
             Row([Span("Total", Tone.STRONG), *(Span(str(node.total), Tone.STRONG) for node in nodes)])
         )
-    headers = ["raw -> normalized x weight" if differences_only else "Score", *(node.name for node in nodes)]
+    headers = ["raw -> normalized x weight" if differences_only else "Score", *labels]
     footnotes = [] if differences_only else ["Each cell reads: raw score -> normalized x weight = points."]
     return Table(headers, rows, "From", frozenset(range(1, len(headers))), footnotes)
