@@ -11,7 +11,7 @@ from kschedctl.api.meta import annotations_of
 from kschedctl.api.node import Node
 from kschedctl.api.pod import Pod
 from kschedctl.framework.schedule_one import Outcome
-from kschedctl.phrases import listed
+from kschedctl.phrases import counted, listed
 from kschedctl.questions.decision import Answer, Decision
 from kschedctl.questions.explain.records import Lead, PodReport
 from kschedctl.questions.failures import FailedPods, decision_of, explain_failures
@@ -39,6 +39,8 @@ class DrainedPod:
     batch: int
     # The annotation by which it asks autoscalers to leave it alone.
     do_not_disrupt: str | None
+    # It tolerates the cordon, and lands on a node that is being drained.
+    comes_back: bool
 
 
 class Blocker(NamedTuple):
@@ -122,11 +124,11 @@ class _Drainer:
 
         held = self._evict_in_waves(leaving)
         for pod in held:
-            for budget in self._budgets.objecting(pod):
-                reason = self._why_blocked(budget, pod)
-                self.blocked.setdefault(budget.obj.key, Blocker(budget.obj.key, reason, [])).pods.append(
-                    pod.key
-                )
+            for budget in self._budgets.covering(pod):
+                if (key := budget.obj.key) not in self.blocked and not self._awaits_unknown(budget):
+                    self.blocked[key] = Blocker(key, self._why_blocked(budget, pod), [])
+                if key in self.blocked:
+                    self.blocked[key].pods.append(pod.key)
         for pod in held:  # to tell whether they would fit once the budget is out of the way
             self.queue.replace(pod)
         self.queue.run()
@@ -136,8 +138,13 @@ class _Drainer:
         """Each wave takes all that the budgets allow, and waits for the replacements. Returns those left."""
         while pods:
             held = []
+            # A wave only takes pods away, so a budget that has said no need not count them again.
+            spent: set[Budget] = set()
             for pod in pods:
-                if objecting := self._budgets.objecting(pod):
+                if pod.is_ready and spent.intersection(self._budgets.covering(pod)):
+                    held.append(pod)
+                elif objecting := self._budgets.objecting(pod):
+                    spent.update(objecting)
                     self.objected.update(budget.obj.key for budget in objecting)
                     held.append(pod)
                 else:
@@ -148,16 +155,19 @@ class _Drainer:
             pods = held
         return pods
 
+    def _awaits_unknown(self, budget: Budget) -> bool:
+        """Whether a replacement that another scheduler may yet place is all that it waits for."""
+        results = (self.queue.results.get(f"{budget.obj.namespace}/{name}") for name in budget.names)
+        unknown = sum(result is not None and result.outcome is Outcome.UNKNOWN for result in results)
+        return unknown > 0 and budget.healthy + unknown > budget.wanted
+
     def _why_blocked(self, budget: Budget, pod: Pod) -> str:
         if others := [other.obj.key for other in self._budgets.covering(pod) if other is not budget]:
             return f"it overlaps {listed(others)}, and a pod with two budgets cannot be evicted"
-        total = len(budget.names)
+        total, needed = len(budget.names), counted(budget.wanted, "healthy pod")
         if budget.wanted >= total:
-            return f"it needs {budget.wanted} healthy pods and there are {total}, so none may ever go"
-        return (
-            f"it needs {budget.wanted} healthy pods, "
-            f"and only {budget.healthy} of {total} are or can become so"
-        )
+            return f"it needs {needed} and covers only {total:,}, so none may ever go"
+        return f"it needs {needed}, and no more than {budget.healthy:,} of its {total:,} can be ready"
 
     def _record(self, pods: list[Pod], names: Sequence[str], batch: int) -> None:
         originals = {pod.key: pod for pod in pods}
@@ -168,8 +178,9 @@ class _Drainer:
                 mark = next(
                     (name for name, value in _DO_NOT_DISRUPT.items() if marks.get(name) == value), None
                 )
+                workload, comes_back = str(owner or "") or None, result.node in names
                 self.pods.append(
-                    DrainedPod(decision_of(result), pod.spec.node_name, str(owner or "") or None, batch, mark)
+                    DrainedPod(decision_of(result), pod.spec.node_name, workload, batch, mark, comes_back)
                 )
                 results.append((result, str(owner or f"Pod/{pod.name}"), None))
         failures = explain_failures(self._simulation, results, self._kubectl, len(self.failures))

@@ -35,7 +35,7 @@ def subjects_of(simulation: Simulation, manifests: Inventory) -> list[Subject]:
 
 def next_subject(controller: Controller) -> Subject:
     manifest, simulation = controller.blueprint.obj, controller.simulation
-    pod = controller.next_pod()
+    pod = controller.telling_pod()
     try:
         pod = controller.admitted(pod)
         controller.create_claims(pod)

@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import NamedTuple
 
 from kschedctl.api.node import ZONE, Node
+from kschedctl.api.pod import Pod
 from kschedctl.framework.schedule_one import Outcome
 from kschedctl.questions.decision import Answer, Decision
 from kschedctl.questions.failures import FailedPods, decision_of, explain_failures
@@ -21,6 +23,7 @@ from kschedctl.simulation.controllers import Context, Controller
 from kschedctl.simulation.growth import MOST_NEW_NODES, Growth
 from kschedctl.simulation.queue import Progress, Queue
 from kschedctl.simulation.simulation import Simulation
+from kschedctl.simulation.what_if import record_displaced, stranded_pods
 from kschedctl.sources.inventory import Inventory
 from kschedctl.workloads.owners import top_owner
 
@@ -36,12 +39,32 @@ class WorkloadReport:
     nodes: Counter[str]
     zones: Counter[str]
     rollout: Rollout | None
+    # Pods that are not ready, and so hold up the rest.
+    awaited: list[str]
+    # Its scheduler is not one of ours.
+    is_unknown: bool
+
+    @property
+    def falls_short(self) -> bool:
+        return not self.is_unknown and (self.placed < self.wanted or self.is_deadlocked)
+
+    @property
+    def is_deadlocked(self) -> bool:
+        return self.rollout is not None and self.rollout.deadlocked
 
 
 class Eviction(NamedTuple):
     move: Move
     source: str
     preemptor: str
+
+
+class Trial(NamedTuple):
+    """How the manifests fare with some number of new nodes."""
+
+    left_out: int
+    # Then more of them would not help.
+    has_idle_node: bool
 
 
 class AddedNodes(NamedTuple):
@@ -64,10 +87,9 @@ class Placement(Answer):
     added_nodes: AddedNodes | None
 
     def outcomes(self) -> list[Outcome]:
-        deadlocks = [
-            Outcome.UNSCHEDULABLE for each in self.workloads if each.rollout and each.rollout.deadlocked
-        ]
-        return [decision.outcome for decision, _ in self.pods] + deadlocks
+        """A pod that is never created has no decision, and still gets no node."""
+        shortfalls = [Outcome.UNSCHEDULABLE for each in self.workloads if each.falls_short]
+        return [decision.outcome for decision, _ in self.pods] + shortfalls
 
 
 def place(
@@ -87,20 +109,26 @@ def place(
         settle(controllers, context, watch)
         return controllers, context.queue
 
-    def shortfall(count: int) -> int:
+    def trial(growth: Growth, count: int) -> Trial:
         with simulation.cluster.transaction(), simulation.chance.rewound():
-            if growth is not None:
-                growth.add(simulation, count)
-            return sum(each.wanted - each.placed + each.is_stuck for each in run(id)[0])
+            nodes = growth.add(simulation, count)
+            _rehouse(simulation)
+            controllers, queue = run(id)
+            victims = (pod for pod, _ in queue.evicted.values() if not pod.terminating)
+            left_out = sum(each.wanted - each.placed + each.is_stuck for each in controllers)
+            left_out += sum(queue.node_of(pod) is None for pod in victims) + len(stranded_pods(simulation))
+            pods = (pod for pod in simulation.cluster.all(Pod) if not (pod.is_daemon or pod.is_static))
+            return Trial(left_out, bool({node.name for node in nodes} - {pod.spec.node_name for pod in pods}))
 
     added = None
     if growth is not None:
-        added = AddedNodes(growth.like.name, *fewest_nodes(shortfall))
-        growth.add(simulation, added.nodes)
+        added = AddedNodes(growth.like.name, *fewest_nodes(partial(trial, growth)))
+        simulation.added_nodes.update(node.name for node in growth.add(simulation, added.nodes))
+        record_displaced(_rehouse(simulation), {})
     before, watch = Utilisation.of(simulation), RolloutWatch()
     controllers, queue = run(watch)
 
-    makers = {pod.key: each for each in controllers for pod in each.pods(each.new)}
+    makers = {f"{each.blueprint.obj.namespace}/{name}": each for each in controllers for name in each.new}
     results = [(result, makers[key]) for key, result in queue.results.items() if key in makers]
     results += [(result, each) for each in controllers for result in each.refused]
     failures = explain_failures(
@@ -121,24 +149,25 @@ def place(
     )
 
 
-def fewest_nodes(shortfall: Callable[[int], int]) -> tuple[int, bool]:
+def _rehouse(simulation: Simulation) -> Queue:
+    """Pods that the what-if changes left without a node are the first to take new ones."""
+    queue = Queue(simulation)
+    for pod in stranded_pods(simulation):
+        queue.add(pod)
+    queue.run()
+    return queue
+
+
+def fewest_nodes(trial: Callable[[int], Trial]) -> tuple[int, bool]:
     """The fewest that leave as few pods out as any number would, and whether that is none."""
-    tried = {0: shortfall(0)}
-    count = 0
-    while tried[count] and count < MOST_NEW_NODES:
-        count = min(max(2 * count, 1), MOST_NEW_NODES)
-        tried[count] = shortfall(count)
-        # A pod never needs more than one node, so past that many it is not nodes that are lacking.
-        if count >= tried[0] or (
-            count >= 8 and tried[count] >= tried[count // 8 if count // 8 in tried else 0]
-        ):
-            break
-    least = min(tried.values())
-    high = min(count for count in tried if tried[count] == least)
-    low = max((count for count in tried if count < high), default=high)
+    trial, counts = cache(trial), [0]
+    while trial(last := counts[-1]).left_out and not trial(last).has_idle_node and last < MOST_NEW_NODES:
+        counts.append(min(2 * last or 1, MOST_NEW_NODES))
+    high = min(counts, key=lambda count: trial(count).left_out)
+    low, least = high // 2, trial(high).left_out
     while high - low > 1:
         middle = (low + high) // 2
-        low, high = (low, middle) if shortfall(middle) <= least else (middle, high)
+        low, high = (low, middle) if trial(middle).left_out <= least else (middle, high)
     return high, least == 0
 
 
@@ -146,7 +175,7 @@ def evictions_of(queue: Queue) -> list[Eviction]:
     evictions = []
     for pod, preemptor in queue.evicted.values():
         owner = top_owner(queue.simulation.cluster, pod)
-        move = Move(pod.key, pod.priority, str(owner) if owner else None, queue.node_of(pod))
+        move = Move(pod.key, pod.priority, str(owner) if owner else None, queue.node_of(pod), pod.terminating)
         evictions.append(Eviction(move, pod.spec.node_name, preemptor))
     return evictions
 
@@ -163,4 +192,6 @@ def _workload_report(controller: Controller, watch: RolloutWatch) -> WorkloadRep
         Counter(pod.spec.node_name for pod in pods),
         Counter(node.labels[ZONE] for node in nodes if ZONE in node.labels),
         watch.report(controller),
+        [pod.name for pod in controller.awaited],
+        controller.is_unknown,
     )

@@ -12,6 +12,7 @@ from kschedctl.api.pod import Pod
 from kschedctl.api.requests import pod_requests, sizing
 from kschedctl.cluster.topology import label_column, selected_by, tolerated_by
 from kschedctl.simulation.controllers import Controller
+from kschedctl.workloads.blueprint import Spec
 
 
 @dataclass(frozen=True)
@@ -37,14 +38,19 @@ class RolloutWatch:
     def report(self, controller: Controller) -> Rollout | None:
         if not controller.is_update:
             return None
-        spec = controller.blueprint.spec
         return Rollout(
-            spec.strategy.type or spec.update_strategy.type or "RollingUpdate",
+            _strategy(controller.blueprint.spec),
             controller.is_stuck,
             len(controller.pods(controller.old)),
             dict(self._peaks[controller] - _requests(controller, controller.before)),
             {} if controller.blueprint.kind == "DaemonSet" else _skews(controller),
         )
+
+
+def _strategy(spec: Spec) -> str:
+    if spec.strategy.blue_green is not None:
+        return "BlueGreen"
+    return "Canary" if spec.strategy.canary is not None else spec.strategy.type or "RollingUpdate"
 
 
 def _requests(controller: Controller, pods: list[Pod]) -> Counter[str]:

@@ -6,25 +6,19 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from kschedctl.api.meta import Document
+from kschedctl.framework.schedule_one import Outcome
 from kschedctl.phrases import counted, listed
 from kschedctl.questions.capacity import Capacity
 from kschedctl.render.common import capped, envelope, footer
 from kschedctl.render.explain.document import diagnosis_document
 from kschedctl.render.failures import reason_blocks
-from kschedctl.render.page import Block, Heading, Paragraph, Row, Span, Table, Title, Tone
+from kschedctl.render.page import Block, Heading, Line, Paragraph, Row, Span, Table, Title, Tone
 
 _ROWS = 8
 
 
 def capacity_page(capacity: Capacity, *, wide: bool, top: int | None) -> Iterator[Block]:
-    count = f"{'At least ' * (capacity.next_pod is None)}{counted(capacity.replicas, 'more pod')}"
-    nodes = f", on {counted(len(capacity.per_node), 'node')}" if capacity.replicas else ""
-    yield Title(
-        [
-            Span(count, Tone.GOOD if capacity.replicas else Tone.BAD),
-            f" of {capacity.workload} would fit{nodes}",
-        ]
-    )
+    yield Title(_headline(capacity))
     if capacity.next_pod is None:
         yield Paragraph(["The count stopped there: --max raises the limit."])
     by_count = defaultdict(list)
@@ -44,6 +38,16 @@ def capacity_page(capacity: Capacity, *, wide: bool, top: int | None) -> Iterato
         yield Heading("What stops the next one")
         yield from reason_blocks(capacity.next_pod, in_full=True)
     yield from footer(capacity)
+
+
+def _headline(capacity: Capacity) -> Line:
+    if Outcome.UNKNOWN in capacity.outcomes():
+        return Span(f"How many pods of {capacity.workload} would fit cannot be judged", Tone.WARNING)
+    if not capacity.replicas:
+        return [Span("No more pods", Tone.BAD), f" of {capacity.workload} would fit"]
+    count = f"{'At least ' * (capacity.next_pod is None)}{counted(capacity.replicas, 'more pod')}"
+    nodes = counted(len(capacity.per_node), "node")
+    return [Span(count, Tone.GOOD), f" of {capacity.workload} would fit, on {nodes}"]
 
 
 def capacity_document(capacity: Capacity, top: int | None) -> Document:

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from kschedctl.api.meta import Document
+from kschedctl.framework.schedule_one import Outcome
 from kschedctl.phrases import counted, listed
 from kschedctl.questions.drain import Drain, DrainedPod
 from kschedctl.render.common import capped, decision_document, envelope, footer
@@ -42,17 +43,27 @@ def _headline(drain: Drain) -> Line:
     subject = names[0] if len(names) == 1 else counted(len(names), "node")
     batches = f" in {len(drain.batches):,} batches" if len(drain.batches) > 1 else ""
     total = counted(len(drain.pods), "move" if batches else "pod")
-    problems = []
-    if stranded := sum(pod.decision.node is None for pod in drain.pods):
+    opening = f"Draining {subject}{batches}: "
+    unknown = sum(pod.decision.outcome is Outcome.UNKNOWN for pod in drain.pods)
+    problems, doubts = [], []
+    if stranded := sum(pod.decision.node is None for pod in drain.pods) - unknown:
         problems.append(f"{stranded:,} of {total} would find no node")
     if drain.blocked_by:
         problems.append(f"{counted(len(drain.blocked_by), 'budget')} would block it")
-    verdict = (
-        Span("; ".join(problems), Tone.BAD)
-        if problems
-        else Span(f"{total}, and each finds a node", Tone.GOOD)
+    if unknown:
+        doubts.append(f"{unknown:,} of {total} cannot be judged")
+    if returning := sum(pod.comes_back for pod in drain.pods):
+        doubts.append(f"{returning:,} of {total} would come back")
+    if lost := len({pod.decision.key for pod in drain.pods if pod.workload is None}):
+        doubts.append(f"{counted(lost, 'pod has', 'pods have')} no controller")
+    if problems:
+        return [opening, Span("; ".join(problems), Tone.BAD)]
+    fine = (
+        []
+        if unknown or returning
+        else [f"{total}, and each finds a node" if drain.pods else "no pod has to move"]
     )
-    return [f"Draining {subject}{batches}: ", verdict]
+    return [opening, Span("; ".join(fine + doubts), Tone.WARNING if doubts else Tone.GOOD)]
 
 
 def _workload_table(drain: Drain) -> Table:
@@ -88,6 +99,11 @@ def _notes(drain: Drain, most: int) -> Iterator[Line]:
             Span("No controller: ", Tone.WARNING),
             f"{unowned}. kubectl drain needs --force, and nothing creates them again.",
         ]
+    if returning := names(pod for pod in drain.pods if pod.comes_back):
+        yield [
+            Span("Back on a drained node: ", Tone.WARNING),
+            f"{returning}. They tolerate the cordon; --remove-node tells whether they fit elsewhere.",
+        ]
     if marked := names(pod for pod in drain.pods if pod.do_not_disrupt):
         yield [
             Span("Do not disrupt: ", Tone.WARNING),
@@ -109,6 +125,7 @@ def drain_document(drain: Drain, top: int | None) -> Document:
                 "workload": pod.workload,
                 "batch": pod.batch,
                 "doNotDisrupt": pod.do_not_disrupt,
+                "comesBack": pod.comes_back,
             }
             for pod in drain.pods[:top]
         ],

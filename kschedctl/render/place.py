@@ -10,7 +10,7 @@ import numpy as np
 from kschedctl.api.meta import Document
 from kschedctl.api.quantity import format_amount, format_resource, resource_title
 from kschedctl.phrases import counted, listed
-from kschedctl.questions.place import Placement, WorkloadReport
+from kschedctl.questions.place import AddedNodes, Placement, WorkloadReport
 from kschedctl.questions.rollouts import Rollout
 from kschedctl.render.common import capped, decision_document, envelope, footer
 from kschedctl.render.failures import eviction_blocks, evictions_document, failure_blocks, failures_document
@@ -24,15 +24,8 @@ def placement_page(placement: Placement, *, wide: bool, top: int | None) -> Iter
     most = top or (None if wide else _ROWS)
     yield Title(_headline(placement))
     if (added := placement.added_nodes) is not None:
-        nodes = f"{counted(added.nodes, 'more node')} like {added.like}"
-        yield Paragraph(
-            [
-                f"It takes {nodes}."
-                if added.is_enough
-                else f"No number of such nodes is enough. This is with {nodes}."
-            ]
-        )
-    short_first = sorted(placement.workloads, key=lambda each: each.placed >= each.wanted)
+        yield Paragraph([_growth_sentence(added)])
+    short_first = sorted(placement.workloads, key=lambda each: not each.falls_short)
     namespaced = len({each.namespace for each in placement.workloads}) > 1
     rows = [_workload_row(each, namespaced) for each in short_first]
     yield capped(Table(["Workload", "Placed", "Nodes"], rows, "Where", frozenset([1, 2])), most, "workload")
@@ -53,29 +46,47 @@ def placement_page(placement: Placement, *, wide: bool, top: int | None) -> Iter
     yield from footer(placement)
 
 
+def _growth_sentence(added: AddedNodes) -> str:
+    nodes = f"{counted(added.nodes, 'more node')} like {added.like}"
+    if added.is_enough:
+        return f"It takes {nodes}." if added.nodes else "It takes no more nodes."
+    if added.nodes:
+        return f"No number of nodes like {added.like} is enough. This is with the {added.nodes:,} that help."
+    return f"More nodes like {added.like} would not help."
+
+
 def _headline(placement: Placement) -> Line:
-    wanted, placed = (
-        sum(getattr(each, name) for each in placement.workloads) for name in ("wanted", "placed")
-    )
-    stuck = sum(each.rollout is not None and each.rollout.deadlocked for each in placement.workloads)
-    of = f" of {counted(len(placement.workloads), 'workload')}"
-    evicting = f", by evicting {counted(len(placement.evictions), 'other')}" if placement.evictions else ""
-    if placed >= wanted and not stuck:
-        return [
-            Span(f"{counted(wanted, 'pod')}{of} would get a node", Tone.WARNING if evicting else Tone.GOOD),
-            evicting,
-        ]
-    deadlocks = f"; {counted(stuck, 'rollout')} would deadlock" if stuck else ""
-    return [Span(f"{wanted - placed:,} of {counted(wanted, 'pod')} would get no node", Tone.BAD), deadlocks]
+    workloads = placement.workloads
+    pods = counted(sum(each.wanted for each in workloads), "pod")
+    left_out = sum(each.wanted - each.placed for each in workloads if each.falls_short)
+    unknown = sum(each.wanted - each.placed for each in workloads if each.is_unknown)
+    doubt = Span(f"{unknown:,} of {pods} cannot be judged", Tone.WARNING)
+    if any(each.falls_short for each in workloads):
+        stuck = sum(each.is_deadlocked for each in workloads)
+        problems = [f"{left_out:,} of {pods} would get no node"] * bool(left_out)
+        problems += [f"{counted(stuck, 'rollout')} would deadlock"] * bool(stuck)
+        return Span("; ".join(problems + [doubt.text] * bool(unknown)), Tone.BAD)
+    if unknown:
+        return doubt
+    of = f"{pods} of {counted(len(workloads), 'workload')}"
+    if all(each.kept == each.wanted for each in workloads):
+        return Span(f"No new pod to place: {of} would run as before", Tone.GOOD)
+    if placement.evictions:
+        return Span(
+            f"{of} would get a node, by evicting {counted(len(placement.evictions), 'other')}", Tone.WARNING
+        )
+    return Span(f"{of} would get a node", Tone.GOOD)
 
 
 def _workload_row(workload: WorkloadReport, namespaced: bool) -> Row:
-    tone = Tone.GOOD if workload.placed >= workload.wanted else Tone.BAD
+    tone = Tone.BAD if workload.falls_short else Tone.WARNING if workload.is_unknown else Tone.GOOD
     remarks = [_spread(workload.zones if len(workload.nodes) > 2 and workload.zones else workload.nodes)]
     if workload.kept:
-        remarks.append(f"{workload.kept:,} of them run already")
-    if workload.rollout is not None:
+        remarks.append(f"{counted(workload.kept, 'runs', 'run')} already")
+    if workload.rollout is not None and not workload.is_unknown:
         remarks.append(_rollout_sentence(workload.rollout))
+    if workload.awaited and not workload.is_unknown:
+        remarks.append(f"the rest wait for {listed(workload.awaited, 2)} to be ready")
     name = f"{workload.namespace}/{workload.name}" if namespaced else workload.name
     cells = [name, Span(f"{workload.placed:,}/{workload.wanted:,}", tone), f"{len(workload.nodes):,}"]
     return Row(cells, list(filter(None, remarks)))
@@ -156,6 +167,7 @@ def _workload_document(workload: WorkloadReport) -> Document:
         "wanted": workload.wanted,
         "placed": workload.placed,
         "kept": workload.kept,
+        "waitsFor": workload.awaited,
         "nodes": dict(sorted(workload.nodes.items())),
         "zones": dict(sorted(workload.zones.items())),
         "rollout": rollout

@@ -8,7 +8,9 @@ from msgspec.structs import replace
 
 from kschedctl.api.caveats import CaveatCode
 from kschedctl.api.controllers import Rollout
-from kschedctl.api.meta import Object, annotations_of
+from kschedctl.api.kinds import from_document
+from kschedctl.api.meta import Namespace, Object, annotations_of
+from kschedctl.api.policy import PodDisruptionBudget
 from kschedctl.api.storage import PersistentVolume, PersistentVolumeClaim, Phase
 from kschedctl.phrases import listed
 from kschedctl.simulation.api_server import create_claim
@@ -17,6 +19,7 @@ from kschedctl.simulation.simulation import Simulation
 from kschedctl.sources.inventory import Inventory
 from kschedctl.workloads.admission import RejectedError
 from kschedctl.workloads.blueprint import Blueprint
+from kschedctl.workloads.budgets import Budget
 
 
 def apply_manifests(manifests: Inventory, context: Context) -> list[Controller]:
@@ -30,7 +33,7 @@ def apply_manifests(manifests: Inventory, context: Context) -> list[Controller]:
     workloads = [obj for obj in objects if is_workload(obj)]
     # These borrow their template from a Deployment.
     referring = [
-        obj for obj in workloads if isinstance(obj, Rollout) and Blueprint(obj).spec.template is None
+        obj for obj in workloads if isinstance(obj, Rollout) and Blueprint(obj).at(("spec", "workloadRef"))
     ]
     if skipped := [*manifests.skipped_workloads, *(f"Rollout/{obj.name}" for obj in referring)]:
         message = f"The pods of {listed(skipped)} are not counted: their controller is not modelled."
@@ -66,7 +69,21 @@ def _store(simulation: Simulation, obj: Object) -> None:
             create_claim(simulation, obj)
         except RejectedError as refusal:
             simulation.doubt(CaveatCode.SKIPPED_MANIFEST, f"A claim would not be created: {refusal}")
+    elif isinstance(obj, PodDisruptionBudget):
+        cluster.put(Budget(cluster, obj).with_status())
+    elif isinstance(obj, Namespace) and (stored := cluster.get(Namespace, obj.name)) is not None:
+        cluster.put(_merged(stored, obj))
     elif not isinstance(obj, PersistentVolume):
         cluster.put(obj)
     elif cluster.get(PersistentVolume, obj.name) is None:
         cluster.put(obj if obj.status.phase else replace(obj, status=Phase("Available")))
+
+
+def _merged(stored: Namespace, written: Namespace) -> Namespace:
+    """Applying keeps the marks that others have set, such as the one that switches a mesh on."""
+    metadata = {
+        "name": stored.name,
+        "labels": {**stored.labels, **written.labels},
+        "annotations": annotations_of(stored) | annotations_of(written),
+    }
+    return from_document(Namespace, {"metadata": metadata}, written.origin)

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 
-from msgspec.structs import replace
-
 from kschedctl.api.controllers import DaemonSet
+from kschedctl.api.kinds import from_document
 from kschedctl.api.node import INSTANCE_TYPE, Node
 from kschedctl.api.pod import Pod
 from kschedctl.api.storage import CSINode
@@ -15,7 +15,7 @@ from kschedctl.cluster.topology import labelled, tolerated_by
 from kschedctl.errors import InputError
 from kschedctl.simulation.controllers import Context
 from kschedctl.simulation.controllers.daemon_set import DaemonSetController
-from kschedctl.simulation.new_nodes import companions, copy_of, daemon_on
+from kschedctl.simulation.new_nodes import belongings, copy_for, copy_of
 from kschedctl.simulation.node_edits import find_nodes, split_target
 from kschedctl.simulation.queue import Queue
 from kschedctl.simulation.simulation import Simulation
@@ -30,28 +30,29 @@ class Growth:
     like: Node
     # None for `auto`.
     count: int | None
+    # Noted at once, since the node may be removed before it is copied. None for a node out of a file.
+    belongings: list[Pod | CSINode] | None = None
 
     @classmethod
     def parse(cls, cluster: Cluster, text: str) -> Growth:
         target, count = split_target(text)
-        if (
-            count != "auto"
-            and count
-            and not (count.isascii() and count.isdigit() and int(count) <= MOST_NEW_NODES)
-        ):
+        if not re.fullmatch(r"auto|[0-9]{0,4}", count) or (count.isdigit() and int(count) > MOST_NEW_NODES):
             raise InputError(f"the count must be a number up to {MOST_NEW_NODES:,}, or auto")
-        like = _from_file(target[1:]) if target.startswith("@") else find_nodes(cluster, target)[0]
-        return cls(like, None if count == "auto" else int(count or 1))
+        number = None if count == "auto" else int(count or 1)
+        if target.startswith("@"):
+            return cls(_from_file(target[1:]), number)
+        like = find_nodes(cluster, target)[0]
+        return cls(like, number, belongings(cluster, like))
 
     def add(self, simulation: Simulation, count: int) -> list[Node]:
-        cluster = simulation.cluster
-        is_copy = cluster.get(Node, self.like.name) is self.like
+        cluster, is_copy = simulation.cluster, self.belongings is not None
+        models = self.belongings if self.belongings is not None else _csi_nodes(cluster, self.like)
         nodes = []
         for _ in range(count):
-            cluster.put(node := copy_of(cluster, self.like))
+            cluster.put(node := copy_of(cluster, self.like, may_keep_name=not is_copy))
             nodes.append(node)
-            for obj in companions(cluster, self.like, node) if is_copy else _csi_nodes(cluster, node):
-                cluster.put(obj)
+            for model in models:
+                cluster.put(copy_for(model, node))
         if not is_copy:
             _add_daemons(simulation, nodes)
         return nodes
@@ -63,7 +64,9 @@ def _from_file(path: str) -> Node:
         raise InputError(f"{path}: expected one Node, found {len(nodes)}")
     if "pods" not in nodes[0].allocatable:
         raise InputError(f"{path}: status.allocatable must give at least pods, cpu and memory")
-    return nodes[0]
+    document = nodes[0].document()
+    document["metadata"]["labels"] = {"kubernetes.io/os": "linux", **nodes[0].labels}  # as its kubelet would
+    return from_document(Node, document, path)
 
 
 def _csi_nodes(cluster: Cluster, node: Node) -> list[CSINode]:
@@ -72,25 +75,26 @@ def _csi_nodes(cluster: Cluster, node: Node) -> list[CSINode]:
         cluster.nodes.rows, key=lambda peer: peer.labels.get(INSTANCE_TYPE) != node.labels.get(INSTANCE_TYPE)
     )
     model = next(filter(None, (cluster.get(CSINode, peer.name) for peer in peers)), None)
-    return [replace(model, metadata=replace(model.metadata, name=node.name))] if model else []
+    return [model] if model else []
 
 
 def _add_daemons(simulation: Simulation, nodes: list[Node]) -> None:
     cluster, names = simulation.cluster, {node.name for node in nodes}
     queue = Queue(simulation, preempt=False)
-    for daemon_set in cluster.all(DaemonSet):
-        controller = DaemonSetController(Blueprint(daemon_set), Context(queue))
+    known = {obj.key: plan for obj in cluster.all(DaemonSet) if (plan := Blueprint(obj)).template}
+    for blueprint in known.values():
+        controller = DaemonSetController(blueprint, Context(queue))
         for name in sorted(names.intersection(controller.nodes)):
             controller.create(controller.pod_for(name))
     queue.run()
     # Where the input has a DaemonSet's pods but not the DaemonSet, one of them is the model.
     models = {
-        (pod.namespace, pod.controller.name): pod
+        f"{pod.namespace}/{pod.controller.name}": pod
         for pod in cluster.all(Pod)
         if pod.controller and pod.is_daemon
     }
-    for (namespace, name), pod in models.items():
-        if cluster.get(DaemonSet, name, namespace) is None:
+    for key, pod in models.items():
+        if key not in known:
             allowed = labelled(cluster, pod.spec.node_selector) & tolerated_by(cluster, pod.spec.tolerations)
             for node in (node for node in nodes if allowed[cluster.node_row(node.name)]):
-                cluster.put(daemon_on(pod, node))
+                cluster.put(copy_for(pod, node))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import re
 from collections.abc import Iterator
 
 from msgspec.structs import replace
@@ -10,18 +11,20 @@ from msgspec.structs import replace
 from kschedctl.api.kinds import from_document
 from kschedctl.api.meta import Object
 from kschedctl.api.node import CORDON_TAINT, HOSTNAME, Node
-from kschedctl.api.pod import Pod
+from kschedctl.api.pod import Pod, PodStatus
 from kschedctl.api.storage import CSINode
 from kschedctl.api.taints import meaning_of
 from kschedctl.cluster.cluster import Cluster
 
 _LONGEST_LABEL_VALUE = 63
+# Storage drivers have labels of their own for the hostname.
+_NAMES_THE_NODE = re.compile(r"(host|node)[-_]?(name|id)?$", re.IGNORECASE)
 
 
-def copy_of(cluster: Cluster, like: Node) -> Node:
+def copy_of(cluster: Cluster, like: Node, *, may_keep_name: bool = False) -> Node:
     """Under a free name, and without the cordon, the passing taints or the images that it has gathered."""
     names = (like.name[: _LONGEST_LABEL_VALUE - len(suffix)] + suffix for suffix in _suffixes())
-    name = next(name for name in names if cluster.node_row(name) is None)
+    name = next(n for n in names if cluster.node_row(n) is None and (may_keep_name or n != like.name))
     written = like.document()
     status = written.get("status") or {}
     lasting = [
@@ -31,11 +34,12 @@ def copy_of(cluster: Cluster, like: Node) -> Node:
         )
         if typed != CORDON_TAINT and not ((meaning := meaning_of(typed)) and meaning.passing)
     ]
+    own_names = (like.name, like.labels.get(HOSTNAME))
     labels = {
-        key: name if key == HOSTNAME or value == like.name else value for key, value in like.labels.items()
+        key: name if value in own_names and _NAMES_THE_NODE.search(key) else value
+        for key, value in like.labels.items()
     }
-    if cluster.node_row(like.name) is None:  # out of a file, where the kubelet has not labelled it
-        labels[HOSTNAME] = name
+    labels[HOSTNAME] = name
     document = {
         "apiVersion": "v1",
         "kind": "Node",
@@ -52,15 +56,19 @@ def _suffixes() -> Iterator[str]:
 
 
 def companions(cluster: Cluster, like: Node, new: Node) -> list[Object]:
-    """The CSINode and the DaemonSet pods that a copy of a node would get."""
-    row = cluster.node_row(like.name)
+    """The CSINode and the DaemonSet and static pods that a copy of a node would get."""
+    return [copy_for(obj, new) for obj in belongings(cluster, like)]
+
+
+def belongings(cluster: Cluster, node: Node) -> list[Pod | CSINode]:
+    row = cluster.node_row(node.name)
     pods = [cluster.pods[each] for each in cluster.pods_on(row).tolist()] if row is not None else []
-    copies: list[Object] = [daemon_on(pod, new) for pod in pods if pod.is_daemon and not pod.terminating]
-    if (csi_node := cluster.get(CSINode, like.name)) is not None:
-        copies.append(replace(csi_node, metadata=replace(csi_node.metadata, name=new.name)))
-    return copies
+    own = [pod for pod in pods if (pod.is_daemon or pod.is_static) and not pod.terminating]
+    return [*own, *filter(None, [cluster.get(CSINode, node.name)])]
 
 
-def daemon_on(model: Pod, node: Node) -> Pod:
+def copy_for(model: Pod | CSINode, node: Node) -> Object:
+    if isinstance(model, CSINode):
+        return replace(model, metadata=replace(model.metadata, name=node.name))
     metadata = replace(model.metadata, name=f"{model.name}-{node.name}", uid="")
-    return replace(model.with_spec(node_name=node.name), metadata=metadata)
+    return replace(model.with_spec(node_name=node.name), metadata=metadata, status=PodStatus())

@@ -14,6 +14,7 @@ from kschedctl.errors import InputError
 from kschedctl.phrases import did_you_mean, listed, quoted
 
 _EFFECTS = ("NoSchedule", "PreferNoSchedule", "NoExecute")
+_OUTAGES = ("node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable")
 
 
 def find_nodes(cluster: Cluster, text: str) -> list[Node]:
@@ -53,7 +54,11 @@ def tainting(node: Node, text: str) -> Iterator[Edit]:
             f"write it as NODE=key[=value]:Effect[-], where Effect is {listed(_EFFECTS, last='or')}"
         )
     others = [taint for taint in node.spec.taints if taint.key != key or effect not in ("", taint.effect)]
-    yield _with_taints(others if removes else [*others, Taint(key, value, effect)])
+    added = [] if removes else [Taint(key, value, effect)]
+    # The node controller never sets these alone, and evicted pods would come straight back.
+    if added and key in _OUTAGES and all(taint.key != key for taint in others) and effect == "NoExecute":
+        added.append(Taint(key, "", "NoSchedule"))
+    yield _with_taints(others + added)
 
 
 def labelling(node: Node, text: str) -> Iterator[Edit]:

@@ -12,7 +12,7 @@ from kschedctl.framework.binding import run_binding_cycle
 from kschedctl.framework.interface import QueueSortPlugin
 from kschedctl.framework.schedule_one import Attempt, Outcome
 from kschedctl.framework.status import SUCCESS
-from kschedctl.simulation.api_server import renew_ephemeral_claims
+from kschedctl.simulation.api_server import delete_pod, renew_ephemeral_claims
 from kschedctl.simulation.assembly import default_profile
 from kschedctl.simulation.simulation import Simulation
 from kschedctl.simulation.storage import provision_for
@@ -71,7 +71,7 @@ class Queue:
         heapq.heappush(self._active, (self._key(pod), next(self._tickets), pod))
 
     def remove(self, pod: Pod) -> None:
-        self.simulation.cluster.delete(pod)
+        delete_pod(self.simulation, pod)
         self._waiting.pop(pod.key, None)
         self.results.pop(pod.key, None)
         self.note_change()
@@ -81,7 +81,7 @@ class Queue:
         self.simulation.cluster.put(fresh := pod.unbound())
         renew_ephemeral_claims(self.simulation, fresh)
         self.note_change()
-        self.add(fresh)
+        self.add(fresh.with_spec(node_name=pod.spec.node_name) if pod.is_daemon else fresh)
 
     def node_of(self, pod: Pod) -> str | None:
         """Where the pod, or its replacement, is now."""
@@ -98,7 +98,8 @@ class Queue:
         arrivals = self._arrivals
         while self._active or self._reactivate():
             pod = heapq.heappop(self._active)[-1]
-            if self.simulation.cluster.get(Pod, pod.name, pod.namespace) is not None:
+            stored = self.simulation.cluster.get(Pod, pod.name, pod.namespace)
+            if stored is not None and not stored.spec.node_name:
                 result = self._schedule(pod)
                 self.results.pop(pod.key, None)
                 self.results[pod.key] = result
@@ -134,7 +135,8 @@ class Queue:
         for victim in victims:
             self.evicted.setdefault(victim.key, (victim, pod.key))
             if victim.controller is None or victim.is_static or victim.terminating:
-                self.remove(victim)
+                delete_pod(simulation, victim)
+                self.note_change()
             else:
                 self.replace(victim)
         target = simulation.cluster.nodes[node]

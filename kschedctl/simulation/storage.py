@@ -106,7 +106,7 @@ def provision_for(cluster: Cluster, pod: Pod, node: Node) -> None:
         if claim and not claim.spec.volume_name and (storage_class := class_of(cluster, claim)):
             place = {
                 key: node.labels[key]
-                for key in _topology_keys(cluster, storage_class, node)
+                for key in _topology_keys(cluster, claim, storage_class, node)
                 if key in node.labels
             }
             reach = NodeSelector((NodeSelectorTerm(equalities(place)),)) if place else None
@@ -126,12 +126,16 @@ def _driver(storage_class: StorageClass) -> str:
     return migration.driver if migration else storage_class.provisioner
 
 
-def _topology_keys(cluster: Cluster, storage_class: StorageClass, node: Node) -> tuple[str, ...]:
-    """A driver that registers no keys is taken to be zonal, or tied to its node if its name says so."""
+def _topology_keys(
+    cluster: Cluster, claim: PersistentVolumeClaim, storage_class: StorageClass, node: Node
+) -> tuple[str, ...]:
+    """If the driver registers none, a shared volume is everywhere, and a disk in its zone or on its node."""
     csi_node = cluster.get(CSINode, node.name)
     for driver in csi_node.spec.drivers if csi_node else ():
         if driver.name == _driver(storage_class) and driver.topology_keys:
             return driver.topology_keys
+    if "ReadWriteMany" in claim.spec.access_modes:
+        return ()
     return (HOSTNAME,) if "local" in storage_class.provisioner else (ZONE,)
 
 

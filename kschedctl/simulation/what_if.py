@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from kschedctl.api.changes import Edit, Patch
 from kschedctl.api.kinds import KINDS
+from kschedctl.api.meta import Namespace
 from kschedctl.api.node import Node, Taint
 from kschedctl.api.pod import Pod
 from kschedctl.cluster.cluster import Cluster
@@ -57,10 +58,32 @@ def suppose(simulation: Simulation, what_if: WhatIf, namespace: str, *, auto: bo
         for text in getattr(what_if, name):
             with _blaming(f"--{name.replace('_', '-')} {text}"):
                 made.append(step(text))
-    displaced = changer.reschedule()
+    changer.reschedule()
     made += map(changer.apply, what_if.apply)
-    simulation.basis = replace(simulation.basis, what_if=tuple(filter(None, made)), displaced=displaced)
+    simulation.basis = replace(simulation.basis, what_if=tuple(filter(None, made)))
     return changer.open_growth
+
+
+def stranded_pods(simulation: Simulation) -> list[Pod]:
+    """The replacements, still pending, of the pods that the changes have put out."""
+    keys = (each.pod.partition("/") for each in simulation.basis.displaced if each.workload)
+    pods = (simulation.cluster.get(Pod, name, namespace) for namespace, _, name in keys)
+    return [pod for pod in pods if pod is not None and not pod.spec.node_name]
+
+
+def record_displaced(queue: Queue, reasons: Mapping[Pod, str]) -> None:
+    """Adds these pods, and those that the queue has preempted, and brings all destinations up to date."""
+    simulation, cluster = queue.simulation, queue.simulation.cluster
+    found = {each.pod: each for each in simulation.basis.displaced}
+    preempted = ((pod, f"preempted by {by}") for pod, by in queue.evicted.values())
+    for pod, reason in (*reasons.items(), *preempted):
+        owner = str(top_owner(cluster, pod) or "") or None
+        found.setdefault(pod.key, Displaced(pod.key, pod.spec.node_name, reason, owner, None))
+    for key, each in found.items():
+        namespace, _, name = key.partition("/")
+        now = cluster.get(Pod, name, namespace)
+        found[key] = each._replace(destination=(now.spec.node_name or None) if now else None)
+    simulation.basis = replace(simulation.basis, displaced=tuple(found.values()))
 
 
 @contextmanager
@@ -99,12 +122,16 @@ class _Changer:
             return self.remove_node(name)
         namespace, _, name = name.rpartition("/")
         cluster, namespace = self._cluster, namespace or self._namespace
-        owned = [
-            obj
-            for obj in cluster.objects()
-            if obj.namespace == namespace
-            and (kind.__name__, name) in (owner[:2] for owner in owners_of(cluster, obj))
-        ]
+        if kind is Namespace:
+            owned = [obj for obj in cluster.objects() if obj.namespace == name]
+            namespace = ""
+        else:
+            owned = [
+                obj
+                for obj in cluster.objects()
+                if obj.namespace == namespace
+                and (kind.__name__, name) in (owner[:2] for owner in owners_of(cluster, obj))
+            ]
         # A snapshot may have a workload's pods without the workload.
         named = [cluster.get(kind, name, namespace)] if owned else find_named(cluster, kind, name, namespace)
         for obj in filter(None, (*owned, *named)):
@@ -137,34 +164,29 @@ class _Changer:
             read_objects([path], recursive=False, namespace=self._namespace), context
         )
         settle(controllers, context)
+        record_displaced(context.queue, {})
         missing = sum(controller.wanted - controller.placed for controller in controllers)
         return f"apply {path}" + (
             f" ({counted(missing, 'pod gets', 'pods get')} no node)" if missing > 0 else ""
         )
 
-    def reschedule(self) -> tuple[Displaced, ...]:
+    def reschedule(self) -> None:
         simulation = self._simulation
         if self._removed:  # a node keeps its row for as long as its cluster lasts
             objects = self._cluster.objects()
             simulation.cluster = Cluster(
                 o for o in objects if not (type(o) is Node and o.name in self._removed)
             )
-        queue, owners = Queue(simulation), {}
+        queue = Queue(simulation)
+        movable = {
+            pod: reason
+            for pod, reason in self._evicted.items()
+            if not (pod.is_daemon or pod.is_static or pod.terminating)
+        }
         for pod in self._evicted:
-            if pod.is_daemon or pod.is_static or pod.terminating:
-                queue.remove(pod)
-                continue
-            owners[pod] = top_owner(self._cluster, pod)
-            (queue.replace if owners[pod] else queue.remove)(pod)
+            (queue.replace if pod in movable and pod.controller else queue.remove)(pod)
         queue.run()
-        reasons = {pod: self._evicted[pod] for pod in owners}
-        for key, (pod, preemptor) in queue.evicted.items():
-            if all(key != other.key for other in reasons):
-                reasons[pod], owners[pod] = f"preempted by {preemptor}", top_owner(self._cluster, pod)
-        return tuple(
-            Displaced(pod.key, pod.spec.node_name, reason, str(owners[pod] or "") or None, queue.node_of(pod))
-            for pod, reason in reasons.items()
-        )
+        record_displaced(queue, movable)
 
     def _pods_on(self, node: Node) -> list[Pod]:
         row = self._cluster.node_row(node.name)

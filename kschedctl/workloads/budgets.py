@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from msgspec.structs import replace
+
 from kschedctl.api.pod import Pod
 from kschedctl.api.policy import PodDisruptionBudget
 from kschedctl.cluster.cluster import Cluster
@@ -18,13 +20,14 @@ class Budget:
         pods = (pod for pod in cluster.all(Pod, obj.namespace) if not pod.finished and not pod.terminating)
         self.names = {pod.name for pod in pods if selector is not None and selector.matches(pod.labels)}
         expected = max(len(self.names), obj.status.expected_pods)
+        field = "minAvailable" if spec.max_unavailable is None else "maxUnavailable"
         try:
             if spec.max_unavailable is not None:
                 self.wanted = max(expected - scaled(spec.max_unavailable, expected, round_up=True), 0)
             else:
                 self.wanted = scaled(spec.min_available or 0, expected, round_up=True)
         except ValueError as error:
-            raise InputError(f"{obj.origin}: PodDisruptionBudget {obj.key}: {error}") from None
+            raise InputError(f"{obj.origin}: PodDisruptionBudget {obj.key}: spec.{field}: {error}") from None
 
     @property
     def healthy(self) -> int:
@@ -35,9 +38,15 @@ class Budget:
         )
 
     def allows(self, pod: Pod) -> bool:
-        if pod.is_ready:
-            return self.healthy > self.wanted
-        return self.obj.spec.unhealthy_pod_eviction_policy == "AlwaysAllow" or self.healthy >= self.wanted > 0
+        if not pod.is_ready and self.obj.spec.unhealthy_pod_eviction_policy == "AlwaysAllow":
+            return True
+        healthy = self.healthy
+        return healthy > self.wanted or (not pod.is_ready and healthy == self.wanted > 0)
+
+    def with_status(self) -> PodDisruptionBudget:
+        """As its controller would leave it, which is what preemption reads."""
+        allowed = max(self.healthy - self.wanted, 0)
+        return replace(self.obj, status=replace(self.obj.status, disruptions_allowed=allowed))
 
 
 class Budgets:

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
+from msgspec.structs import replace
+
 from kschedctl.api.meta import Object
-from kschedctl.api.pod import Pod
+from kschedctl.api.pod import Pod, PodSpec, PodStatus
 from kschedctl.api.policy import ResourceQuota, ScopeRequirement
 from kschedctl.api.quantity import Quantity
 from kschedctl.api.requests import STANDARD_RESOURCES, is_extended, is_hugepages
@@ -28,10 +31,21 @@ def check_pod_quota(pod: Pod, cluster: Cluster) -> None:
         if unstated := "; ".join(_unstated(quota, pod)):
             raise refused_by_admission(pod, f"failed quota: {quota.name}: must specify {unstated}")
     for quota in quotas:
-        others = (other for other in cluster.all(Pod, pod.namespace) if other.name != pod.name)
-        used = (_pod_usage(other) for other in others if _in_scope(quota, other))
-        if excess := _excess(quota, _pod_usage(pod), used):
-            raise refused_by_admission(pod, excess)
+        check_room(quota, pod, _pod_usage(_model(pod)), cluster)
+
+
+def check_room(quota: ResourceQuota, pod: Pod, requested: Amounts, cluster: Cluster) -> None:
+    """Raises RejectedError if the quota has not that much left for the pod."""
+    counts = Counter(map(_model, cluster.all(Pod, pod.namespace)))
+    if (namesake := cluster.get(Pod, pod.name, pod.namespace)) is not None:
+        counts[_model(namesake)] -= 1
+    used = (
+        {name: Quantity(amount * count, amount.notation) for name, amount in _pod_usage(model).items()}
+        for model, count in counts.items()
+        if _in_scope(quota, model)
+    )
+    if excess := _excess(quota, requested, used):
+        raise refused_by_admission(pod, excess)
 
 
 def check_claim_quota(claim: PersistentVolumeClaim, cluster: Cluster) -> None:
@@ -72,7 +86,18 @@ def _unstated(quota: ResourceQuota, pod: Pod) -> Iterator[str]:
             yield f"{name} for: {','.join(lacking)}"
 
 
-@lru_cache(maxsize=65536)
+@lru_cache(maxsize=2**18)
+def _model(pod: Pod) -> Pod:
+    """One object for all pods that count alike, so that a namespace is not summed pod by pod."""
+    return _pod_with(replace(pod.spec, node_name="", volumes=()), "Succeeded" if pod.finished else "")
+
+
+@lru_cache(maxsize=2**14)
+def _pod_with(spec: PodSpec, phase: str) -> Pod:
+    return Pod(spec, PodStatus(phase))
+
+
+@lru_cache(maxsize=2**14)
 def _pod_usage(pod: Pod) -> Amounts:
     usage = {"count/pods": _ONE}
     if pod.finished:

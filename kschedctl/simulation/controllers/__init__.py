@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 from kschedctl.api.meta import Object
-from kschedctl.api.pod import Pod
 from kschedctl.simulation.controllers.base import Context, Controller
 from kschedctl.simulation.controllers.daemon_set import DaemonSetController
-from kschedctl.simulation.controllers.replicas import (
-    DeploymentController,
-    JobController,
-    ReplicaSetController,
-)
+from kschedctl.simulation.controllers.jobs import JobController
+from kschedctl.simulation.controllers.replicas import DeploymentController, ReplicaSetController
 from kschedctl.simulation.controllers.single_pod import SinglePod
 from kschedctl.simulation.controllers.stateful_set import StatefulSetController
 from kschedctl.workloads.blueprint import Blueprint
+from kschedctl.workloads.workload_faults import workload_faults
 
 __all__ = ["Context", "Controller", "controller_for", "is_workload"]
 
@@ -36,6 +33,6 @@ def is_workload(obj: Object) -> bool:
 
 def controller_for(obj: Object, context: Context) -> Controller:
     blueprint = Blueprint(obj)
-    if not isinstance(obj, Pod) and blueprint.spec.template is None:
-        raise blueprint.fault("it has no pod template")
+    if fault := next(workload_faults(blueprint), None):
+        raise blueprint.fault(fault)
     return _BY_KIND[blueprint.kind](blueprint, context)

@@ -12,9 +12,10 @@ from functools import cached_property
 import msgspec
 from msgspec.structs import replace
 
+from kschedctl.api.changes import Path, dotted, holds
 from kschedctl.api.kinds import from_document
 from kschedctl.api.meta import Document, Object
-from kschedctl.api.pod import Pod
+from kschedctl.api.pod import REVISION_LABELS, Pod, PodStatus
 from kschedctl.framework.schedule_one import Outcome
 from kschedctl.phrases import listed, quoted
 from kschedctl.simulation.api_server import admitted, create_pod
@@ -25,6 +26,7 @@ from kschedctl.workloads.owners import owners_of
 from kschedctl.workloads.webhooks import injected_containers
 
 _LONGEST_PREFIX = 58
+_SCRUBBED = ("env", "command", "args", "httpHeaders")
 
 
 @dataclass(frozen=True)
@@ -44,12 +46,11 @@ class Controller(ABC):
         stored = self.cluster.get(type(obj), obj.name, obj.namespace)
         self.live = Blueprint(stored) if stored is not None else None
         self.before = self._existing_pods()
-        is_unchanged = self.live is not None and blueprint.has_template_of(self.live)
-        # By name: the pods of this template, and those that it supersedes.
-        self.new: dict[str, None] = {}
-        self.old: dict[str, None] = {}
-        for pod in self.before:
-            (self.new if is_unchanged or not self.rolls else self.old)[pod.name] = None
+        # Those of them that were made from this very template.
+        self.current = self._current_pods() if self.before else []
+        # By name: the pods that may stay, and those that this template supersedes.
+        self.new = dict.fromkeys(pod.name for pod in (self.current if self.rolls else self.before))
+        self.old = dict.fromkeys(pod.name for pod in self.before if pod.name not in self.new)
         self.is_update = bool(self.old)
         # The pods that the API server would not take, when they were last wanted.
         self.refused: list[Result] = []
@@ -70,6 +71,10 @@ class Controller(ABC):
     def next_pod(self) -> Pod:
         """One more pod, before admission."""
 
+    def telling_pod(self) -> Pod:
+        """The pod that tells most about the workload. Those that would go before it is made are deleted."""
+        return self.next_pod()
+
     def create_claims(self, pod: Pod) -> None:  # noqa: B027 (most make none)
         """Raises RejectedError."""
 
@@ -80,10 +85,33 @@ class Controller(ABC):
     def start(self) -> None:
         """Stores the workload, and queues its pods that are pending already."""
         if not isinstance(self.blueprint.obj, Pod):
-            self.cluster.put(self.blueprint.obj)
+            self.cluster.put(self.stored())
         for pod in self.pods(self.new):
             if not pod.spec.node_name:
-                self.queue.add(pod)
+                # Its phase would keep it from ever counting as ready.
+                status = PodStatus(nominated_node_name=pod.status.nominated_node_name)
+                self.cluster.put(fresh := replace(pod, status=status))
+                self.queue.add(fresh)
+        if self.is_update and self.live is not None:
+            changes = self.blueprint.changes_from(self.live)
+            if changes and all(path[-1] in _SCRUBBED and not self._live_has(path) for path in changes):
+                self.notes.append(
+                    f"{self.blueprint} is taken as changed, though only in {dotted(changes[0])}"
+                    f"{' and the like' * (len(changes) > 1)}, which a snapshot leaves out."
+                )
+
+    def _live_has(self, path: Path) -> bool:
+        return self.live is not None and holds(self.live.template, path)
+
+    def stored(self) -> Object:
+        """The workload as the API server would keep it."""
+        return self.blueprint.obj
+
+    @property
+    def awaited(self) -> list[Pod]:
+        """Once nothing moves any more: the pods that are not ready, if others wait for them."""
+        is_held = self.pods(self.old) or len(self.new) + len(self.refused) < self.wanted
+        return [pod for pod in self.pods({**self.new, **self.old}) if not pod.is_ready] if is_held else []
 
     @property
     def placed(self) -> int:
@@ -92,7 +120,14 @@ class Controller(ABC):
     @property
     def is_stuck(self) -> bool:
         """Once nothing moves any more: whether the rollout did not get to its end."""
-        return self.is_update and (bool(self.pods(self.old)) or self.placed < self.wanted)
+        is_unfinished = bool(self.pods(self.old)) or self.placed < self.wanted
+        return self.is_update and is_unfinished and not self.is_unknown
+
+    @property
+    def is_unknown(self) -> bool:
+        """Whether its pods wait for a scheduler that we cannot stand in for."""
+        pending = (pod for pod in self.pods(self.new) if not pod.spec.node_name)
+        return any(self.simulation.profile_for(pod) is None for pod in pending)
 
     def pods(self, names: Iterable[str]) -> list[Pod]:
         return [pod for name in names if (pod := self.cluster.get(Pod, name, self.blueprint.obj.namespace))]
@@ -157,9 +192,7 @@ class Controller(ABC):
 
     def revision(self, label: str, prefix: str = "") -> str:
         """That of the running pods if the template is theirs."""
-        current = (
-            pod.labels[label] for pod in reversed(self.before) if pod.name in self.new and label in pod.labels
-        )
+        current = (pod.labels[label] for pod in self.current if label in pod.labels)
         return next(current, prefix + self.blueprint.revision)
 
     @cached_property
@@ -175,12 +208,26 @@ class Controller(ABC):
         """What a webhook added to the running pods, it will add to the new ones."""
         if self.simulation.webhooks.dry_run is not None or self.live is None or not self.before:
             return {}
-        found = injected_containers(self.before[-1], (self.blueprint.template, self.live.template))
+        model = self.before[-1]
+        makers = (
+            Blueprint(owner.obj)
+            for owner in owners_of(self.cluster, model)
+            if owner.kind == "ReplicaSet" and owner.obj
+        )
+        templates = [self.blueprint.template, self.live.template, *(maker.template for maker in makers)]
+        found = injected_containers(model, templates)
         if names := [quoted(str(each.get("name"))) for containers in found.values() for each in containers]:
             self.notes.append(
                 f"{self.blueprint} is counted with {listed(names)}, which its running pods have too."
             )
         return found
+
+    def _current_pods(self) -> list[Pod]:
+        """An update may be under way, so the stored template need not be that of every pod."""
+        if self.live is None or self.blueprint.changes_from(self.live):
+            return []
+        latest = self.live.at(("status", "updateRevision")) or _revision_of(self.before[-1])
+        return [pod for pod in self.before if _revision_of(pod) in (latest, None)]
 
     def _existing_pods(self) -> list[Pod]:
         """Oldest first."""
@@ -198,6 +245,11 @@ class Controller(ABC):
             )
         }
         return sorted((pod for pod in pods if pod.controller in ours), key=age_order)
+
+
+def _revision_of(pod: Pod) -> str | None:
+    labels = (*REVISION_LABELS, "rollouts-pod-template-hash")
+    return next((pod.labels[label] for label in labels if label in pod.labels), None)
 
 
 def age_order(pod: Pod) -> tuple[float, str]:

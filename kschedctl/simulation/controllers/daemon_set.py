@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
+from itertools import filterfalse
 
 import numpy as np
 
@@ -12,7 +13,10 @@ from kschedctl.api.node import untolerated
 from kschedctl.api.pod import Pod
 from kschedctl.cluster.table import Mask
 from kschedctl.cluster.topology import name_column, selected_by, taint_column
+from kschedctl.simulation.api_server import renew_ephemeral_claims
+from kschedctl.simulation.assembly import default_profile
 from kschedctl.simulation.controllers.base import Controller
+from kschedctl.workloads.admission import RejectedError
 
 _TOLERATED = {
     "not-ready": "NoExecute",
@@ -35,8 +39,8 @@ class DaemonSetController(Controller):
 
     @cached_property
     def nodes(self) -> list[str]:
-        """A pod that runs already stays under a NoSchedule taint."""
-        has_pod = name_column(self.cluster).among(map(_node_of, self.before))
+        """Under a NoSchedule taint a pod that runs may stay, but is not replaced."""
+        has_pod = name_column(self.cluster).among(map(_node_of, self.current if self.rolls else self.before))
         rows = self._allowed("NoSchedule", "NoExecute") | (has_pod & self._allowed("NoExecute"))
         return [self.cluster.nodes[row].name for row in np.flatnonzero(rows).tolist()]
 
@@ -44,6 +48,22 @@ class DaemonSetController(Controller):
         if not self.nodes:
             raise self.blueprint.fault("no node is eligible for it, so it would make no pod")
         return self.pod_for(self.nodes[0])
+
+    def telling_pod(self) -> Pod:
+        """For the first node without room, if there is one."""
+        has_surge = self.blueprint.spec.update_strategy.rolling_update.surge(0, self.wanted)
+        self.delete(self.pods(self.new if has_surge else {**self.new, **self.old}))
+        return next(filterfalse(self._fits, map(self.pod_for, self.nodes)), None) or self.next_pod()
+
+    def _fits(self, pod: Pod) -> bool:
+        try:
+            pod = self.admitted(pod)
+        except RejectedError:
+            return False
+        with self.cluster.transaction():
+            renew_ephemeral_claims(self.simulation, pod)
+            profile = self.simulation.profile_for(pod) or default_profile(self.simulation)
+            return self.simulation.attempt(pod, profile, preempt=False).node is not None
 
     def pod_for(self, node: str) -> Pod:
         pin = {"matchFields": [{"key": "metadata.name", "operator": "In", "values": [node]}]}
@@ -60,7 +80,7 @@ class DaemonSetController(Controller):
         if self.delete(pod for node, pod in (*new.items(), *old.items()) if node not in wanted):
             return True
         pace = self.blueprint.spec.update_strategy.rolling_update
-        surge = self.blueprint.share(pace.max_surge, 0, self.wanted, round_up=True)
+        surge = pace.surge(0, self.wanted)
         unready = sum(not pod.is_ready for pod in new.values())
         bare = [node for node in self.nodes if node not in new and node not in old]
         if surge:
@@ -72,7 +92,7 @@ class DaemonSetController(Controller):
             return True
         if surge:
             return self.delete(pod for node, pod in old.items() if node in new and new[node].is_ready)
-        allowed = self.blueprint.share(pace.max_unavailable, 1, self.wanted, round_up=True) or 1
+        allowed = pace.unavailable(1, self.wanted, round_up=True) or 1
         broken = [pod for pod in old.values() if not pod.is_ready]
         spare = max(allowed - unready - len(broken) - len(self.refused), 0)
         return self.delete(
@@ -89,7 +109,8 @@ class DaemonSetController(Controller):
 
     @cached_property
     def _labels(self) -> dict[str, str]:
-        generation = (self.live and self.live.at(("metadata", "generation"))) or 0
+        stored = self.live and self.live.at(("metadata", "generation"))
+        generation = stored if isinstance(stored, int) else 0
         return {
             "controller-revision-hash": self.revision("controller-revision-hash"),
             "pod-template-generation": str(max(generation + self.is_update, 1)),

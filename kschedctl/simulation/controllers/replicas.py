@@ -1,4 +1,4 @@
-"""Controllers that keep a number of interchangeable pods: ReplicaSets, Deployments and Jobs."""
+"""Controllers that keep a number of interchangeable pods: ReplicaSets and Deployments."""
 
 from __future__ import annotations
 
@@ -6,13 +6,15 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
 
-from kschedctl.api.controllers import Job, ReplicaSet
+from msgspec.structs import replace
+
+from kschedctl.api.controllers import ReplicaSet, ReplicationController
 from kschedctl.api.kinds import from_document
 from kschedctl.api.meta import Document, Object, annotations_of
 from kschedctl.api.pod import Pod
 from kschedctl.api.syntax import parse_int64
 from kschedctl.simulation.controllers.base import Controller, age_order
-from kschedctl.workloads.blueprint import Pace
+from kschedctl.workloads.blueprint import Blueprint, Pace
 
 
 class ReplicaSetController(Controller):
@@ -27,6 +29,12 @@ class ReplicaSetController(Controller):
         live = self.live.spec.replicas if self.live else None
         counts = (self.context.replicas, self.blueprint.spec.replicas, live, len(self.before) or 1)
         return next(count for count in counts if count is not None)
+
+    def stored(self) -> Object:
+        obj, template = self.blueprint.obj, self.blueprint.spec.template
+        if isinstance(obj, ReplicationController) and not obj.spec.selector and template is not None:
+            return replace(obj, spec=replace(obj.spec, selector=template.metadata.labels))
+        return obj
 
     def next_pod(self) -> Pod:
         return self.from_template(self.generated_name(self.blueprint.obj.name), self.blueprint.obj, {})
@@ -75,7 +83,23 @@ class DeploymentController(ReplicaSetController):
 
     @property
     def rolls(self) -> bool:
-        return True
+        return not self.blueprint.spec.paused
+
+    @cached_property
+    def wanted(self) -> int:
+        return 0 if self.blueprint.spec.paused and not self.before else super().wanted
+
+    def start(self) -> None:
+        if self.blueprint.spec.paused:
+            self.notes.append(f"{self.blueprint} is paused, so this template is not rolled out.")
+        super().start()
+
+    def telling_pod(self) -> Pod:
+        if self.blueprint.spec.strategy.type == "Recreate":
+            self.delete(self.pods(self.old))
+        elif not self._pace[0]:
+            self.delete(self.first_to_go(self.old)[: self._pace[1]])
+        return self.next_pod()
 
     def next_pod(self) -> Pod:
         owner = self._replica_set
@@ -87,7 +111,7 @@ class DeploymentController(ReplicaSetController):
         if self.blueprint.spec.strategy.type == "Recreate":
             return self.delete(old)
         surge, unavailable = self._pace
-        self._target = max(self._target, min(self.wanted, self.wanted + surge - len(old)))
+        self._target = min(self.wanted, max(self._target, len(self.new), self.wanted + surge - len(old)))
         if self.scale_to(self._target):
             return True
         # Old pods go for as long as enough pods stay available. Unready ones add nothing to that.
@@ -95,14 +119,27 @@ class DeploymentController(ReplicaSetController):
         unready = min(len(old) - ready_old, max(len(old) + ready_new - floor, 0))
         return self.delete(self.first_to_go(self.old)[: unready + max(ready_old + ready_new - floor, 0)])
 
+    def _current_pods(self) -> list[Pod]:
+        """A ReplicaSet knows the template of its pods, and a rollback takes it up again."""
+        presumed, verdicts = set(super()._current_pods()), {}
+        for name in {pod.controller.name for pod in self.before if pod.controller}:
+            owner = self.cluster.get(ReplicaSet, name, self.blueprint.obj.namespace)
+            if owner is not None and (stored := Blueprint(owner)).template:
+                verdicts[name] = not self.blueprint.changes_from(stored)
+        return [
+            pod
+            for pod in self.before
+            if pod.controller and verdicts.get(pod.controller.name, pod in presumed)
+        ]
+
     @cached_property
     def _pace(self) -> tuple[int, int]:
         strategy = self.blueprint.spec.strategy
         pace = (
             Pace("100%", 0) if strategy.blue_green is not None else strategy.canary or strategy.rolling_update
         )
-        surge = self.blueprint.share(pace.max_surge, "25%", self.wanted, round_up=True)
-        unavailable = self.blueprint.share(pace.max_unavailable, "25%", self.wanted, round_up=False)
+        surge = pace.surge("25%", self.wanted)
+        unavailable = pace.unavailable("25%", self.wanted, round_up=False)
         return surge, min(unavailable or int(not surge), self.wanted)
 
     @cached_property
@@ -117,48 +154,3 @@ class DeploymentController(ReplicaSetController):
         return self.child(
             ReplicaSet, f"{self.blueprint.obj.name}-{revision}", {"selector": narrowed}, self._hash_label
         )
-
-
-class JobController(ReplicaSetController):
-    """The pods that run at once. For a CronJob, those of one more run."""
-
-    @cached_property
-    def wanted(self) -> int:
-        spec = self.blueprint.spec
-        conditions = (self.live and self.live.at(("status", "conditions"))) or ()
-        has_ended = any(
-            c.get("type") in ("Complete", "Failed") and c.get("status") == "True" for c in conditions
-        )
-        if spec.suspend or self.blueprint.at(("spec", "suspend")) or has_ended:
-            return 0
-        parallelism = spec.parallelism if self.context.replicas is None else self.context.replicas
-        succeeded = (self.live and self.live.at(("status", "succeeded"))) or 0
-        return (
-            parallelism
-            if spec.completions is None
-            else max(min(parallelism, spec.completions - succeeded), 0)
-        )
-
-    def start(self) -> None:
-        if self.blueprint.kind == "CronJob":
-            self.new.clear()
-        super().start()
-
-    def next_pod(self) -> Pod:
-        job = self._job
-        uid = job.metadata.uid or self.blueprint.revision
-        labels = {
-            f"{prefix}{key}": value
-            for prefix in ("batch.kubernetes.io/", "")
-            for key, value in (("job-name", job.name), ("controller-uid", uid))
-        }
-        if self.blueprint.spec.completion_mode != "Indexed":
-            return self.from_template(self.generated_name(job.name), job, labels)
-        index = str(len(self.new) + len(self.refused))
-        labels["batch.kubernetes.io/job-completion-index"] = index
-        return self.from_template(self.generated_name(f"{job.name}-{index}"), job, labels)
-
-    @cached_property
-    def _job(self) -> Object:
-        obj = self.blueprint.obj
-        return obj if isinstance(obj, Job) else self.child(Job, f"{obj.name}-next", {}, {})

@@ -15,6 +15,11 @@ class StatefulSetController(ReplicaSetController):
         return self.blueprint.spec.update_strategy.type != "OnDelete"
 
     def start(self) -> None:
+        for pod in self.pods(name for name in self._names() if name not in self.new and name not in self.old):
+            if pod.finished or pod.terminating:
+                self.queue.remove(pod)
+            else:  # an orphan, which is adopted
+                self.new[pod.name] = None
         # Pods below the partition keep their revision, so they are as current as they will get.
         for name in self._names()[: self.blueprint.spec.update_strategy.rolling_update.partition]:
             if name in self.old:
@@ -32,7 +37,8 @@ class StatefulSetController(ReplicaSetController):
         selected = self.blueprint.spec.selector.get("matchLabels") or {}
         for name, template in self._claim_templates.items():
             labels = ((template.get("metadata") or {}).get("labels") or {}) | selected
-            create_claim(self.simulation, claim_from(template, f"{name}-{pod.name}", pod, labels=labels))
+            if create_claim(self.simulation, claim_from(template, f"{name}-{pod.name}", pod, labels=labels)):
+                self.queue.note_change()  # another workload's pod may be waiting for it
 
     def reconcile(self) -> bool:
         self.refused.clear()
@@ -43,7 +49,7 @@ class StatefulSetController(ReplicaSetController):
                 acted |= self.create(self._pod(name))
             if in_order and not (pods and pods[0].is_ready):
                 return acted
-        if acted or self.delete(self.pods({**self.new, **self.old}.keys() - set(names))):
+        if acted or self.delete(self.pods(sorted({*self.new, *self.old} - set(names)))):
             return True
         for name in reversed(names):
             if name in self.old:
@@ -71,7 +77,9 @@ class StatefulSetController(ReplicaSetController):
         labels = {
             "statefulset.kubernetes.io/pod-name": name,
             "apps.kubernetes.io/pod-index": name.rpartition("-")[2],
-            "controller-revision-hash": self._revision,
+            "controller-revision-hash": self.revision(
+                "controller-revision-hash", f"{self.blueprint.obj.name}-"
+            ),
         }
         return self.from_template(name, self.blueprint.obj, labels, volumes=volumes)
 
@@ -79,8 +87,3 @@ class StatefulSetController(ReplicaSetController):
     def _claim_templates(self) -> dict[str, Document]:
         names = (typed.metadata.name for typed in self.blueprint.spec.volume_claim_templates)
         return dict(zip(names, self.blueprint.at(("spec", "volumeClaimTemplates")) or (), strict=True))
-
-    @property
-    def _revision(self) -> str:
-        label, prefix = "controller-revision-hash", f"{self.blueprint.obj.name}-"
-        return prefix + self.blueprint.revision if self.is_update else self.revision(label, prefix)

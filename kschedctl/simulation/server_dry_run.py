@@ -1,0 +1,66 @@
+"""`--server-dry-run`: the pod as the real API server and its webhooks would store it."""
+
+from __future__ import annotations
+
+import re
+from http import HTTPStatus
+
+import orjson
+
+from kschedctl.api.caveats import CaveatCode
+from kschedctl.api.kinds import from_document
+from kschedctl.api.pod import Pod
+from kschedctl.api.policy import LimitRange, ResourceQuota
+from kschedctl.api.quantity import parse_quantity
+from kschedctl.errors import InputError, RefusedError
+from kschedctl.simulation.simulation import Simulation
+from kschedctl.workloads.admission import RejectedError
+from kschedctl.workloads.limit_ranger import enforce_ranges, with_range_defaults
+from kschedctl.workloads.quota import check_room
+
+_REFUSALS = (HTTPStatus.BAD_REQUEST, HTTPStatus.FORBIDDEN, HTTPStatus.UNPROCESSABLE_ENTITY)
+# What the API server says when a pod needs something that the same manifests may create.
+_NOT_THERE_YET = re.compile(
+    r'(namespaces|serviceaccount|RuntimeClass) "[^"]*" not found|no PriorityClass with'
+)
+_OVER_QUOTA = re.compile(r"exceeded quota: (\S+), requested: (\S+), used: ")
+
+
+def dry_run(simulation: Simulation, pod: Pod) -> Pod | None:
+    """None if the server is not asked, or cannot tell. Raises RejectedError."""
+    if (ask := simulation.webhooks.dry_run) is None:
+        return None
+    document = pod.document()
+    # The name may be taken, and the owner may not exist yet.
+    metadata = {key: value for key, value in document["metadata"].items() if key in ("labels", "annotations")}
+    try:
+        answer = ask(pod.namespace, document | {"metadata": metadata | {"generateName": f"{pod.name}-"}})
+    except RefusedError as refusal:
+        _weigh(simulation, pod, refusal)
+        return None
+    stored = orjson.loads(answer)
+    changed = {key: stored["metadata"].get(key) for key in ("labels", "annotations")}
+    merged = document | {"metadata": document["metadata"] | changed, "spec": stored["spec"]}
+    # The server does not know the ranges that come with the manifests.
+    ranges = sorted(simulation.cluster.all(LimitRange, pod.namespace), key=lambda found: found.name)
+    pod = with_range_defaults(from_document(Pod, merged, pod.origin, pod.namespace), ranges)
+    enforce_ranges(pod, ranges)
+    return pod
+
+
+def _weigh(simulation: Simulation, pod: Pod, refusal: RefusedError) -> None:
+    """Returns, with a caveat, only if the refusal may not hold by the time that the pod is made."""
+    message = re.sub(r'^(pods|Pod) "[^"]*"', lambda found: f'{found[1]} "{pod.name}"', str(refusal))
+    if excess := _OVER_QUOTA.search(message):
+        # The manifests may raise the quota, and a rollout frees some of it.
+        pairs = (each.split("=") for each in excess[2].split(","))
+        requested = {name: parse_quantity(amount) for name, amount in pairs}
+        if (quota := simulation.cluster.get(ResourceQuota, excess[1], pod.namespace)) is None:
+            raise RejectedError(message)
+        check_room(quota, pod, requested, simulation.cluster)
+    elif not _NOT_THERE_YET.search(message):
+        if refusal.status not in _REFUSALS or "cannot create resource" in message:
+            raise InputError(f"--server-dry-run: {refusal}")
+        raise RejectedError(message)
+    reason = re.sub(r'^pods "[^"]*" is forbidden: ', "", message)
+    simulation.doubt(CaveatCode.WEBHOOKS, f"A dry run failed, so webhooks were left out: {reason}")
