@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 from kschedctl.api.meta import Object
+from kschedctl.api.node import Node
 from kschedctl.api.versions import parse_version
 from kschedctl.cli.options import ClusterFlags, InputFlags, SchedulerFlags
 from kschedctl.config.schema import Configuration, read_config
@@ -48,7 +49,9 @@ def read_source(flags: ClusterFlags, *, events_of: str | None = None, all_events
     if flags.demo:
         return read_demo()
     if flags.snapshot:
-        return open_cluster(flags.snapshot)
+        inventory = open_cluster(flags.snapshot)
+        _warn_of_slips(obj for obj in inventory.objects if type(obj) is Node)  # they may be hand-written
+        return inventory
     # The Kubernetes client takes half a second to import.
     from kschedctl.sources.connection import Access
     from kschedctl.sources.live import read_cluster
@@ -60,15 +63,19 @@ def read_source(flags: ClusterFlags, *, events_of: str | None = None, all_events
 
 def read_manifests(flags: InputFlags, namespace: str) -> Inventory:
     manifests = read_objects(flags.filename or (), recursive=flags.recursive, namespace=namespace)
-    for obj in manifests.objects:
-        for slip in slips_in(obj):
-            warn(slip)
+    _warn_of_slips(manifests.objects)
     return manifests
 
 
 def kubectl_flags(flags: ClusterFlags) -> list[str]:
     given = {"kubeconfig": flags.kubeconfig, "context": flags.context}
     return [f"--{name}={value}" for name, value in given.items() if value]
+
+
+def _warn_of_slips(objects: Iterable[Object]) -> None:
+    for obj in objects:
+        for slip in slips_in(obj):
+            warn(slip)
 
 
 @contextmanager

@@ -3,27 +3,29 @@
 from __future__ import annotations
 
 import hashlib
+import re
 import zlib
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import accumulate, pairwise
 
 import msgspec
 from msgspec import Raw
 
-from kschedctl.api.kinds import describe_fault
+from kschedctl.api.kinds import decode_value, describe_fault
 from kschedctl.api.pod import Pod
 from kschedctl.errors import InputError
 from kschedctl.snapshots.index import indexed_pods
-from kschedctl.snapshots.layout import MAGIC, VERSION, Header, Preamble
+from kschedctl.snapshots.layout import FORMAT, MAGIC, VERSION, Header, Preamble
 from kschedctl.sources.archives import GZIP, GZIP_BITS
-from kschedctl.sources.documents import Contents, as_utf8
+from kschedctl.sources.documents import Contents, read_documents
 from kschedctl.sources.files import read_snapshot
 from kschedctl.sources.inventory import Inventory
 from kschedctl.sources.limits import Budget
 
 _LONGEST_HEADER = 2**24
 _STEP = 2**24
-_BYTE_ORDER_MARKS = b"\xef\xbb\xbf\xff\xfe"
+_UNPACKED = re.compile(rb'[{,]\s*"format"\s*:\s*"%b"' % FORMAT.encode())
 
 
 def open_cluster(paths: Sequence[str]) -> Inventory:
@@ -35,9 +37,9 @@ def add_if_snapshot(inventory: Inventory, data: Contents, origin: str) -> bool:
     try:
         if data[:2] == GZIP:
             return _add_packed(inventory, data, origin)
-        # Whatever the encoding in which it was saved again.
-        if is_ours := data[:80].replace(b"\0", b"").lstrip(_BYTE_ORDER_MARKS).startswith(MAGIC):
-            _add_unpacked(inventory, bytes(as_utf8(data, origin)), origin)
+        # Whatever the encoding and the layout in which it was saved again.
+        if is_ours := bool(_UNPACKED.search(data[: 2**16].replace(b"\0", b""))):
+            _add_unpacked(inventory, data, origin)
         return is_ours
     except (zlib.error, UnicodeError, RecursionError, msgspec.DecodeError) as error:
         raise _damaged(origin, str(error)) from None
@@ -72,11 +74,13 @@ def _add_packed(inventory: Inventory, data: Contents, origin: str) -> bool:
     return True
 
 
-def _add_unpacked(inventory: Inventory, text: bytes, origin: str) -> None:
+def _add_unpacked(inventory: Inventory, text: Contents, origin: str) -> None:
     """No checksum covers this form, and its objects may have been edited, so the index is not used."""
-    lines = text.splitlines()
-    documents = [Raw(line) for line in lines[2:] if line]
-    _add(inventory, _header(lines[0], origin), [], documents, origin)
+    values = [document.raw for document in read_documents(text, origin)]
+    if len(values) == 1:
+        with suppress(msgspec.ValidationError):  # as `jq -s` leaves it
+            values = msgspec.json.decode(values[0], type=list[Raw])
+    _add(inventory, _header(values[0] if values else b"", origin), [], values[2:], origin)
 
 
 def _add(
@@ -90,15 +94,15 @@ def _add(
     inventory.objects += pods
 
 
-def _header(line: bytes, origin: str) -> Header:
+def _header(line: Raw | bytes, origin: str) -> Header:
     try:
-        version = msgspec.json.decode(line, type=Preamble).version
+        version = decode_value(Preamble, line).version
         if version > VERSION:
             raise InputError(
                 f"{origin}: this snapshot has format version {version}, and this kschedctl reads up to "
                 f"version {VERSION}: upgrade kschedctl"
             )
-        return msgspec.json.decode(line, type=Header)
+        return decode_value(Header, line)
     except msgspec.ValidationError as error:
         raise _damaged(origin, describe_fault(error, "header")) from None
 

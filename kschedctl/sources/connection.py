@@ -52,6 +52,8 @@ class Connection:
     def __init__(self, access: Access) -> None:
         self._timeout = access.timeout
         self._login = login = log_in(access.kubeconfig, access.context, access.impersonate)
+        # Once set, other threads stop asking.
+        self.is_abandoned = False
         self._renewing = threading.Lock()
         self.context, self.namespace = login.description, login.namespace
         self.server: str = _USER_INFO.sub("", login.settings.host.rstrip("/"))
@@ -105,10 +107,10 @@ class Connection:
                 )
             except (ProtocolError, DecodeError, ReadTimeoutError) as error:
                 timeouts += isinstance(error, ReadTimeoutError)
-                if tries == MAX_TRIES or timeouts == MAX_TIMEOUTS:
+                if tries == MAX_TRIES or timeouts == MAX_TIMEOUTS or self.is_abandoned:
                     raise
             else:
-                if response.status not in _BUSY or tries == MAX_TRIES:
+                if response.status not in _BUSY or tries == MAX_TRIES or self.is_abandoned:
                     break
                 if re.fullmatch("[0-9]{1,9}", asked := response.headers.get("Retry-After", "")):
                     pause = min(int(asked), LONGEST_PAUSE)

@@ -19,7 +19,7 @@ from kschedctl.sources import archives, exports
 from kschedctl.sources.coverage import HIDDEN
 from kschedctl.sources.documents import Contents, as_utf8, from_utf16, split_documents
 from kschedctl.sources.inventory import Inventory
-from kschedctl.sources.layouts import Entry, Role, classify, cluster_info_namespace
+from kschedctl.sources.layouts import Entry, Role, classify, cluster_info_namespace, kind_by_name
 from kschedctl.sources.limits import Budget
 
 # Adds a file to the inventory and returns True, if the file is in its format.
@@ -32,6 +32,7 @@ _OF_INTEREST = re.compile(
     % "|".join(KINDS).encode()
 )
 _KUBECTLS_OPENING = re.compile(rb'[\xbb-\xff]{0,3}\s*(?:\{\s*"(?:apiVersion|kind)"|(?:---\s+)?apiVersion: )')
+_BARE_ARRAY = re.compile(rb'\s*\[\s*\{\s*"metadata"')
 _GO_TIME = re.compile(rb"(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d)\S* ([-+]\d{4})")
 _BOOTED = re.compile(rb'"bootID"\s*:\s*"[^"]')
 _GIVEN = Entry(Role.OBJECTS)
@@ -47,6 +48,9 @@ class Dump:
         self._of_earlier_dumps, inventory.coverage.pod_namespaces = inventory.coverage.pod_namespaces, None
         self._collected: set[str] = set()
         self._sentinel = ""
+        # Where tools' trees start, and the files that no layout names. Archives give them in any order.
+        self._roots: set[str] = set()
+        self._strays: list[tuple[Contents, str, str]] = []
         self._lists_controllers = self._pods_failed = False
         # Whether the same object may be in it twice.
         self.may_repeat = False
@@ -59,6 +63,7 @@ class Dump:
 
     def finish(self) -> bool:
         """Returns whether this dump seems to have all pods of the cluster."""
+        self._add_strays()
         coverage, objects = self._inventory.coverage, self._inventory.objects[self._first_object :]
         found = {obj.metadata.namespace for obj in objects if type(obj) is Pod}
         if self._is_partial(objects):
@@ -100,13 +105,25 @@ class Dump:
                 self._note_errors(data, kind)
             case Entry(Role.TEXT):
                 if _KUBECTLS_OPENING.match(data[:200].replace(b"\0", b"")):
-                    self._add_text(from_utf16(data, origin), origin, path, Entry(Role.UNCERTAIN))
+                    self._strays.append((data, origin, path))
+            case Entry(Role.UNCERTAIN, sentinel=""):
+                self._strays.append((data, origin, path))
             case Entry():
-                self._add_text(from_utf16(data, origin), origin, path, entry)
+                if entry.tail and origin.endswith(entry.tail):
+                    self._roots.add(origin.removesuffix(entry.tail))
+                self._add_text(data, origin, path, entry)
+
+    def _add_strays(self) -> None:
+        """Deep in a tool's own tree they are copies of hosts' files and the like, and no cluster state."""
+        for data, origin, path in self._strays:
+            if not any(origin.startswith(root) and "/" in origin[len(root) :] for root in self._roots):
+                self._add_text(data, origin, path, Entry(Role.UNCERTAIN))
 
     def _add_text(self, data: Contents, origin: str, path: str, entry: Entry) -> None:
-        inventory = self._inventory
-        if entry.role is Role.UNCERTAIN and not _OF_INTEREST.search(data):
+        inventory, data = self._inventory, from_utf16(data, origin)
+        implied = entry.kind or (kind_by_name(origin) if _BARE_ARRAY.match(data) else None)
+        is_uncertain = entry.role is Role.UNCERTAIN and implied is None
+        if is_uncertain and not _OF_INTEREST.search(data):
             return
         self._sentinel = entry.sentinel or self._sentinel
         if entry.namespace:
@@ -122,12 +139,12 @@ class Dump:
             if fields is not None and exports.add_if_export(inventory, fields, place):
                 continue
             kind = bytes((fields or {}).get("kind", b""))
-            if entry.role is Role.UNCERTAIN and not kind and not _is_array_of_objects(raw):
+            if is_uncertain and not kind and "items" not in (fields or ()) and not _is_array_of_objects(raw):
                 continue
             if entry.kind is not None and bytes(memoryview(raw)[:4]) == b"null":  # Go's empty array
                 continue
             before = len(inventory.objects)
-            inventory.add_document(raw, place, entry.kind)
+            inventory.add_document(raw, place, implied)
             self._lists_controllers |= kind == b'"ReplicationControllerList"'
             if kind == b'"PodList"':
                 self.may_repeat |= self._lists_controllers

@@ -32,8 +32,8 @@ def input_caveats(inventory: Inventory, present: Collection[type[Object]]) -> It
         return
     for kind, reason in inventory.refused_kinds.items():
         extent = "could not all be read" if kind in present else "could not be read, and count as none"
-        message = f"The {plural(kind)} {extent}: {reason}. Someone who may read them can add them with: {command_for([kind])}"
-        yield Caveat(CaveatCode.KIND_MISSING, message)
+        remedy = f"Someone who may read them can add them with: {command_for([kind])}"
+        yield Caveat(CaveatCode.KIND_MISSING, f"The {plural(kind)} {extent}: {reason}. {remedy}")
     for kind in (Node, Pod):
         if kind not in {*present, *inventory.listed_kinds, *inventory.refused_kinds}:
             message = f"The input has no {plural(kind)}. Add them with: {command_for([kind])}"

@@ -208,6 +208,8 @@ def _as_list(text: Contents) -> _Header | None:
 def _kind_of(header: _Header, place: str, implied: type[Object] | None) -> type[Object] | None:
     """None for a kind that has no bearing on scheduling."""
     if not header.kind:
+        if isinstance(header.items, list):  # kubectl writes a List's kind after its items
+            raise InputError(f"{place}: this list has no kind: is the file cut short?")
         if implied is None:
             raise InputError(f"{place}: this is not a Kubernetes object: it has no kind")
         return implied

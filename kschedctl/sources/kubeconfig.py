@@ -50,6 +50,7 @@ class Chosen:
 def existing_files(explicit: str | None) -> tuple[str, list[Path]]:
     """Where a kubeconfig is looked for, and the files that are there."""
     wanted = explicit or os.environ.get("KUBECONFIG") or "~/.kube/config"
+    # Unlike pathlib's, these raise nothing for an unknown user or a closed folder.
     paths = (Path(os.path.expanduser(name)) for name in wanted.split(os.pathsep) if name)  # noqa: PTH111
     return wanted, [path for path in paths if os.path.exists(path)]  # noqa: PTH110
 

@@ -28,6 +28,8 @@ class Entry(NamedTuple):
     namespace: str | None = None
     # A namespace that every cluster has, and that this tool collects only when it collects all.
     sentinel: str = ""
+    # The end of the path, from the top of the tool's tree.
+    tail: str = ""
 
 
 _BY_RESOURCE: dict[str, type[Object] | None] = {plural(kind): kind for kind in KINDS.values()} | {
@@ -36,7 +38,7 @@ _BY_RESOURCE: dict[str, type[Object] | None] = {plural(kind): kind for kind in K
     "resourcequota": KINDS["ResourceQuota"],
     "configmaps": None,  # read for a scheduler config
 }
-_BUNDLE = re.compile(r"(?:^|/)cluster-resources/(.*)")
+_BUNDLE = re.compile(r"(?:^|/)cluster-resources/(.*\.json)$")
 _BUNDLE_FILE = re.compile(r"(?P<resource>[a-z-]+?)(?P<errors>-errors)?(?:/(?P<namespace>[^/]+))?\.json")
 _VELERO = re.compile(
     r"(?:^|/)resources/(?P<resource>[a-z0-9]+)(?:\.[^/]+)?/(?P<version>v\d[^/]*/)?"
@@ -46,6 +48,7 @@ _MUST_GATHER = re.compile(
     r"(?:^|/)(?:cluster-scoped-resources|namespaces/(?P<namespace>[^/]+))/"
     r"(?:core|apps|batch|policy|[^/]+\.[^/]+)/(?P<resource>[a-z0-9]+)(?:/[^/]+)?\.yaml$"
 )
+_MUST_GATHER_OBJECT = re.compile(r"(?:^|/)namespaces/(?:[^/]+/pods/)?([^/]+)/\1\.yaml$")
 _CLUSTER_INFO = re.compile(r"(?:^|/)(?P<namespace>[^/]+)/pods\.(?:json|yaml)$")
 _READABLE = re.compile(r"\.(?:(?:json|jsonl|ya?ml|ksched)(?:\.gz)?|tar|tar\.gz|tgz|zip)$", re.IGNORECASE)
 # What a shell's `>` may have been pointed at. Logs have such names too.
@@ -61,19 +64,20 @@ def classify(path: str) -> Entry | None:
         return Entry(Role.VERSION)
     if path.rpartition("/")[2] == "timestamp":
         return Entry(Role.TIMESTAMP)
-    if inside := _BUNDLE.search(path):
-        return _in_bundle(inside[1]) if not inside[1].endswith((".yaml", ".yml")) else Entry(Role.UNCERTAIN)
-    if match := _VELERO.search(path):
-        if not (match["version"] or "-preferredversion/").endswith("-preferredversion/"):
-            return None
-        namespace = match["name"] if match["resource"] == "namespaces" else match["namespace"]
-        return _objects(match["resource"], namespace, "kube-system", shown_by=("namespaces", "pods"))
-    if match := _MUST_GATHER.search(path):
-        return _objects(match["resource"], match["namespace"], "kube-public")
+    for pattern, read in ((_BUNDLE, _in_bundle), (_VELERO, _in_velero), (_MUST_GATHER, _in_must_gather)):
+        if match := pattern.search(path):
+            return (entry := read(match)) and entry._replace(tail=match[0].lstrip("/"))
+    if _MUST_GATHER_OBJECT.search(path):
+        return Entry(Role.OBJECTS)
     if _READABLE.search(path):
         return Entry(Role.UNCERTAIN)
     is_near_the_top = path.count("/") <= 2
     return Entry(Role.TEXT) if is_near_the_top and _PLAIN.search(path) else None
+
+
+def kind_by_name(path: str) -> type[Object] | None:
+    """What a file such as `nodes.json` holds, should its items not say."""
+    return _BY_RESOURCE.get(re.split(r"[/\\ ]", path)[-1].partition(".")[0].replace("-", ""))
 
 
 def cluster_info_namespace(path: str) -> str | None:
@@ -81,8 +85,19 @@ def cluster_info_namespace(path: str) -> str | None:
     return match["namespace"] if match else None
 
 
-def _in_bundle(path: str) -> Entry | None:
-    if (match := _BUNDLE_FILE.fullmatch(path)) is None:
+def _in_velero(match: re.Match[str]) -> Entry | None:
+    if match["version"] and not match["version"].endswith("-preferredversion/"):
+        return None
+    namespace = match["name"] if match["resource"] == "namespaces" else match["namespace"]
+    return _objects(match["resource"], namespace, "kube-system", shown_by=("namespaces", "pods"))
+
+
+def _in_must_gather(match: re.Match[str]) -> Entry | None:
+    return _objects(match["resource"], match["namespace"], "kube-public")
+
+
+def _in_bundle(inside: re.Match[str]) -> Entry | None:
+    if (match := _BUNDLE_FILE.fullmatch(inside[1])) is None:
         return None
     resource = match["resource"].replace("-", "")
     if match["errors"]:

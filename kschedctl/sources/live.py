@@ -67,8 +67,9 @@ def read_cluster(
         listings = {kind: lister.start(kind) for kind in KINDS.values()}
         for kind, listing in listings.items():
             _add(inventory, kind, listing.result(), lister.namespace)
-    finally:
-        lister.is_cancelled = True
+    except BaseException:
+        connection.is_abandoned = True
+        raise
     inventory.scheduler_configs = find_configs(inventory.objects, lister.config_map)
     return inventory
 
@@ -97,7 +98,6 @@ class _Lister:
         self._connection, self._all_events, self._progress = connection, all_events, progress
         self._turns = threading.Semaphore(PARALLEL_REQUESTS)
         self.namespace = namespace
-        self.is_cancelled = False
 
     def start(self, kind: type[Object]) -> Future[_Listing]:
         """On a daemon thread, since Ctrl-C would have to wait for those of an executor."""
@@ -138,7 +138,7 @@ class _Lister:
         path = f"{root}{_scope(namespace)}/{plural(kind)}"
         items: list[Raw] = []
         token, restarts = "", 0
-        while not self.is_cancelled:
+        while not self._connection.is_abandoned:
             try:
                 query = {"continue": token} if token else {}
                 page = _fetch(self._connection, _Page, path, limit=PAGE_SIZE, **query)

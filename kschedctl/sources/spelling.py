@@ -13,9 +13,10 @@ from msgspec.structs import fields
 from kschedctl.api.changes import Path, dotted, holds, value_at
 from kschedctl.api.controllers import CronJob, ReplicationController, Workload
 from kschedctl.api.meta import Object
+from kschedctl.api.node import Node
 from kschedctl.api.pod import Container, ContainerPort, Pod, PodSpec, Resources
 from kschedctl.api.quantity import is_bytes, parse_quantity
-from kschedctl.phrases import near_miss, quoted
+from kschedctl.phrases import listed, near_miss, quoted
 
 # The fields that exist besides those that we declare. Any other struct is declared in full.
 _UNDECLARED: dict[type, str] = {
@@ -40,15 +41,25 @@ _HOMES = {
 }
 # Their many kinds are not declared, or only a name is read.
 _UNCHECKED = ("volumes", "resourceClaims")
+_EFFECTS = ("NoSchedule", "PreferNoSchedule", "NoExecute")
 _LEAST_MEANT = 100_000
 
 
 def slips_in(obj: Object) -> Iterator[str]:
+    if isinstance(obj, Node):
+        yield from _idle_taints(obj)
     if not isinstance(obj, Pod | Workload | ReplicationController):
         return
     with suppress(msgspec.DecodeError, RecursionError):  # whoever reads that field reports it
         for path, slip in _slips(obj.document(), _spec_path(obj)):
             yield f"{obj.origin}: {type(obj).__name__} {obj.name}: {dotted(path)}: {slip}"
+
+
+def _idle_taints(node: Node) -> Iterator[str]:
+    for index, taint in enumerate(node.spec.taints):
+        if taint.effect not in _EFFECTS:
+            place = f"{node.origin}: Node {node.name}: spec.taints[{index}].effect"
+            yield f"{place}: {quoted(taint.effect)} has no effect: write {listed(_EFFECTS, last='or')}"
 
 
 def _spec_path(obj: Object) -> Path:

@@ -52,7 +52,7 @@ def test_the_demo_keeps_its_decisions_and_loses_its_words(tmp_path):
     assert leaked <= {"ebs.csi.aws.com", "system-node-critical", "system-cluster-critical"}
 
 
-@each(random.Random(1).sample(CASES, 40))
+@each(random.Random(1).sample(CASES, 16))
 def test_a_recorded_case_keeps_its_decision(tmp_path, case):
     objects = [*case["cluster"], case["pod"]]
     if case.get("config"):

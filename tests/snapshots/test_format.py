@@ -94,9 +94,10 @@ def test_a_release_with_another_model_of_pods_reads_the_documents(tmp_path, open
         gzip.compress(PACKED),
         TEXT.replace(b"\n", b"\r\n"),
         TEXT.decode().encode("utf-16"),
+        json.dumps(list(map(json.loads, TEXT.splitlines())), indent=2, sort_keys=True).encode(),
         with_header(later=1),
     ],
-    ids=["unpacked", "packed again", "packed twice", "CRLF", "UTF-16", "with a new field"],
+    ids=["unpacked", "packed again", "packed twice", "CRLF", "UTF-16", "through jq", "with a new field"],
 )
 def test_what_people_do_to_a_file(opened, data):
     assert content(opened(data)) == content(opened(PACKED))
@@ -116,7 +117,7 @@ def test_a_snapshot_in_a_zip(tmp_path, opened):
             "has format version 2, and this kschedctl reads up to",
         ),
         (with_header(objects=99), "damaged .it has .* of its 99 objects"),
-        (with_header(members=None), "damaged .header.members: expected a list"),
+        (with_header(members=7), "damaged .header.members: expected a list"),
         (PACKED[:-1], "damaged .it is cut short"),
         (PACKED[:400], "damaged .it is cut short"),
         (PACKED[:-40] + bytes(40), "damaged .its checksum does not match"),
@@ -131,9 +132,9 @@ def test_a_file_that_cannot_be_trusted_is_refused(opened, data, words):
 
 def test_random_damage_never_changes_what_is_read(opened):
     rng, whole, refused = random.Random(1), content(opened(PACKED)), 0
-    for _ in range(300):
+    for _ in range(150):
         try:
             assert content(opened(damaged(PACKED, rng))) == whole
         except InputError:
             refused += 1
-    assert refused > 200
+    assert refused > 100

@@ -61,6 +61,8 @@ def troubleshoot(only=None, old=False):
         "cluster-resources/pods/logs/default/web/main.log": LOG,
         "cluster-resources/image-pull-secrets/default/key.json": LOG,
         "cluster-resources/pods-errors.json": {},
+        "host-collectors/manifests/etcd.yaml": {"kind": "Pod", "metadata": {"name": "from-a-host"}},
+        "host-collectors/chart/pod.yaml": b"kind: Pod\nspec: {{ .Values.spec }}",
         "host-collectors/broken.json": b"{ not JSON",
     }
     for kind, namespace, items in _lists(only):

@@ -7,6 +7,8 @@ import random
 import pytest
 import yaml
 
+from kschedctl.api.quantity import parse_quantity
+from kschedctl.api.selectors import parse_selector
 from kschedctl.errors import InputError
 from kschedctl.sources.files import read_demo, read_objects, read_snapshot
 from kschedctl.sources.inventory import Inventory
@@ -159,3 +161,31 @@ def test_random_damage_is_read_or_refused_in_one_line(damage):
         assert all(obj.name and obj.document() for obj in inventory.objects)
     assert len(messages) > 100
     assert [message for message in messages if not message.startswith("input") or "\n" in message] == []
+
+
+@pytest.mark.parametrize(
+    ("parse", "refuses_with", "pieces"),
+    [
+        (
+            parse_quantity,
+            ValueError,
+            ["1", "0", "9" * 70, ".", "e", "E", "-", "+", "Mi", "m", "B", " ", "\u0663"],
+        ),
+        (
+            parse_selector,
+            InputError,
+            ["a", "b/c", "=", "!", "(", ")", ",", " in ", " notin ", " ", "\n", "\xe9"],
+        ),
+    ],
+)
+def test_random_text_is_a_quantity_or_selector_or_is_refused_by_name(parse, refuses_with, pieces):
+    rng, read, messages = random.Random(1), 0, []
+    for _ in range(2000):
+        try:
+            value = parse("".join(rng.choices(pieces, k=rng.randint(1, 5))))
+        except refuses_with as error:
+            messages.append(str(error))
+        else:
+            read += str(value) != ""
+    assert read > 50
+    assert all("is not a quantity" in message or "label selector" in message for message in messages)

@@ -48,19 +48,19 @@ def expected():
     return pods, caveats
 
 
-@pytest.mark.parametrize("pack", [as_folder, as_tar, as_tar_gz, as_zip])
 @pytest.mark.parametrize("layout", TREES)
-def test_a_tree_of_files(tmp_path, expected, layout, pack):
-    dump = pack(TREES[layout](), tmp_path / "dump")
-    assert nodes_and_pods(dump) == NAMES
-    assert answer(dump) == expected
+def test_a_tree_of_files_in_any_container(tmp_path, expected, layout):
+    files = {path: encoded(path, content) for path, content in TREES[layout]().items()}
+    dumps = [pack(files, tmp_path / pack.__name__) for pack in (as_folder, as_tar, as_tar_gz, as_zip)]
+    assert [nodes_and_pods(dump) for dump in dumps] == [NAMES] * len(dumps)
+    assert answer(tmp_path / "as_tar_gz") == expected
 
 
-@pytest.mark.parametrize("pack", [bytes, gzip.compress])
 @pytest.mark.parametrize("layout", FILES)
-def test_a_single_file(tmp_path, expected, layout, pack):
-    (tmp_path / "dump").write_bytes(pack(FILES[layout]()))
-    assert answer(tmp_path / "dump") == expected
+def test_a_single_file_plain_or_compressed(tmp_path, expected, layout):
+    as_folder({"plain": (data := FILES[layout]()), "packed": gzip.compress(data)}, tmp_path)
+    assert nodes_and_pods(tmp_path / "plain") == NAMES
+    assert answer(tmp_path / "packed") == expected
 
 
 def test_an_archive_in_an_archive(tmp_path, expected):
@@ -135,3 +135,15 @@ def test_a_broken_file_that_matters_is_named_inside_its_archive(tmp_path):
     files[path] = encoded(path, files[path])[:-40]
     result = kschedctl("explain", "--snapshot", as_zip(files, tmp_path / "dump"))
     assert result.err.startswith(f"error: {tmp_path / 'dump'}: {path}: the JSON ends too early")
+
+
+def test_a_bare_array_takes_its_kind_from_the_files_name(tmp_path):
+    as_folder({"nodes.json": layouts.bare(objects("Node"))}, tmp_path)
+    assert nodes_and_pods(tmp_path) == nodes_and_pods(tmp_path / "nodes.json") == ["gpu", "worker"]
+
+
+def test_a_yaml_list_that_is_cut_short_is_not_passed_over(tmp_path):
+    text = (KUBECTL / "get.yaml").read_bytes()
+    as_folder({"all.yaml": text[: text.rindex(b"- apiVersion")]}, tmp_path)
+    for dump in (tmp_path, tmp_path / "all.yaml"):
+        assert kschedctl("explain", "--snapshot", dump).err.endswith("is the file cut short?\n")

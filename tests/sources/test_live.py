@@ -1,7 +1,10 @@
 """The live reader against a mock API server."""
 
 import io
+import signal
 import socket
+import subprocess
+import sys
 import threading
 
 import pytest
@@ -235,3 +238,18 @@ def test_a_silent_server_is_asked_twice_at_most(api, kubeconfig):
     finally:
         released.set()
     assert len(api.requests) <= 2
+
+
+def test_ctrl_c_ends_quietly_without_waiting_for_the_server(api, kubeconfig):
+    asked, released = threading.Event(), threading.Event()
+    api.overrides["pods"] = lambda _: asked.set() or (released.wait() and None)
+    # A test run in the background inherits a SIGINT that is ignored.
+    program = "import signal; signal.signal(2, signal.default_int_handler); import kschedctl.__main__"
+    command = [sys.executable, "-c", program, "explain", "--kubeconfig", kubeconfig(), "--request-timeout=0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
+        try:
+            assert asked.wait(60)
+            process.send_signal(signal.SIGINT)
+            assert (process.communicate(timeout=60)[0].strip(), process.returncode) == (b"", 130)
+        finally:
+            released.set()

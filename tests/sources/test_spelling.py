@@ -74,3 +74,9 @@ def test_the_warning_goes_to_standard_error():
     result = kschedctl("explain", "--demo", "-f", "-", "-o", "json", stdin=manifest)
     assert result.pod["outcome"] == "Scheduled"
     assert result.err.startswith("warning: standard input, line 1: Pod web: spec.toleration: no such field")
+
+
+def test_a_taint_without_a_true_effect_in_a_hand_written_cluster():
+    node = "kind: Node\nmetadata: {name: a}\nspec: {taints: [{key: k, effect: noschedule}]}"
+    warning = kschedctl("explain", "--snapshot", "-", stdin=node).err
+    assert 'Node a: spec.taints[0].effect: "noschedule" has no effect' in warning

@@ -14,8 +14,8 @@ from kschedctl.questions.decision import Decision, Observed
 from kschedctl.questions.explain import doubts
 from kschedctl.questions.explain.analysis import Depth, analyse
 from kschedctl.questions.explain.autoscaler import autoscaler_of, autoscaler_word
-from kschedctl.questions.explain.holdups import never_created, waiting_on_node
-from kschedctl.questions.explain.records import Analysis, Explanation, FixReport, PodReport
+from kschedctl.questions.explain.holdups import never_created
+from kschedctl.questions.explain.records import Analysis, Explanation, FixReport, PodReport, RecordCheck
 from kschedctl.questions.explain.self_check import check_against_record
 from kschedctl.questions.fixes import Fix, FixFinder
 from kschedctl.questions.fixes.commands import Kubectl, change_document
@@ -50,7 +50,7 @@ def explain(
         list(dict.fromkeys([*simulation.caveats, *explainer.caveats])),
         reports,
         str(scope) if scope else None,
-        [waiting_on_node(simulation, pod) for pod in pending if pod.spec.node_name],
+        [doubts.waiting(simulation, pod) for pod in pending if pod.spec.node_name],
         list(never_created(simulation, scope)) if scope else [],
     )
 
@@ -110,6 +110,7 @@ class Explainer:
                 replace(report.analysis, lead=None, best_nodes=[], margin="", preemption="", victims=[]),
             ),
             fixes=[],
+            record=report.record and RecordCheck(False, "This differs from the message on the pod."),
             situation=[doubts.contradiction(self._simulation, pod, outcome, gaps)],
         )
 
@@ -171,7 +172,7 @@ class Explainer:
         pod, simulation = subject.pod, self._simulation
         if subject.manifest is None and pod.spec.node_name:
             if pod.status.phase == "Pending":
-                yield f"The scheduler's part is done. The pod is {waiting_on_node(simulation, pod).message}"
+                yield f"The scheduler's part is done. The pod is {doubts.waiting(simulation, pod).message}"
             state = f"has finished ({pod.status.phase}) on" if pod.finished else "is on"
             yield f"It {state} {pod.spec.node_name}. Below, it is lifted out and scheduled again."
         if gates := [gate.name for gate in pod.spec.scheduling_gates]:

@@ -20,6 +20,8 @@ from kschedctl.api.storage import PersistentVolumeClaim
 from kschedctl.framework.schedule_one import Outcome
 from kschedctl.phrases import counted, listed, quoted, sentence
 from kschedctl.questions.explain.events import age, events_about
+from kschedctl.questions.explain.holdups import waiting_on_node
+from kschedctl.questions.explain.records import Holdup
 from kschedctl.questions.pod_caveats import kinds_for_filters
 from kschedctl.simulation.simulation import Simulation
 
@@ -88,6 +90,14 @@ def out_of_sight(simulation: Simulation, pod: Pod, *, exists: bool) -> str:
     if exists and (recorded := recorded_message(simulation, pod)):
         return f"The scheduler recorded: {sentence(recorded)} That cannot be checked with your rights."
     return "Where it would go cannot be seen with your rights."
+
+
+def waiting(simulation: Simulation, pod: Pod) -> Holdup:
+    """A node is not missing just because none was collected."""
+    holdup = waiting_on_node(simulation, pod)
+    if holdup.reason == "NodeMissing" and Node in simulation.absent_kinds:
+        return Holdup(pod.key, "Starting", f"bound to {pod.spec.node_name}; it has not started yet")
+    return holdup
 
 
 def known_facts(simulation: Simulation, pod: Pod, *, exists: bool) -> list[str]:
