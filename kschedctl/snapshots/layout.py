@@ -21,6 +21,8 @@ class Preamble(Value, frozen=True):
 class Header(Preamble, frozen=True):
     written_by: str
     objects: int
+    # In each block but the last, so that one object can be found without unpacking the rest.
+    objects_per_block: int
     # The packed size of each gzip member after the header's: the index, then the blocks of objects.
     members: tuple[int, ...]
     # Of all those members, as packed.

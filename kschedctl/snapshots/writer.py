@@ -30,9 +30,16 @@ def as_snapshot(inventory: Inventory) -> Iterator[bytes]:
     members = [_member([build_index(pods)])]
     for start in range(0, len(lines), _OBJECTS_PER_BLOCK):
         members.append(_member(lines[start : start + _OBJECTS_PER_BLOCK]))
-    checksum = hashlib.sha256(b"".join(members)).hexdigest()
-    sizes = tuple(map(len, members))
-    header = Header(FORMAT, VERSION, __version__, len(lines), sizes, checksum, inventory.capture())
+    header = Header(
+        FORMAT,
+        VERSION,
+        written_by=__version__,
+        objects=len(lines),
+        objects_per_block=_OBJECTS_PER_BLOCK,
+        members=tuple(map(len, members)),
+        sha256=hashlib.sha256(b"".join(members)).hexdigest(),
+        capture=inventory.capture(),
+    )
     yield _member([msgspec.json.encode(header)])
     yield from members
 

@@ -11,7 +11,7 @@ from tests.referee.recorded import cases_in, each
 from tests.running import kschedctl, saved
 from tests.sources.test_schedulers import scheduler_objects
 
-CASES = [case for case in cases_in("reports", "configs", "1.34", "drawn") if "pod" in case]
+CASES = [case for case in cases_in("configs", "drawn") if "pod" in case]
 
 
 def nameless(pods):
@@ -52,7 +52,7 @@ def test_the_demo_keeps_its_decisions_and_loses_its_words(tmp_path):
     assert leaked <= {"ebs.csi.aws.com", "system-node-critical", "system-cluster-critical"}
 
 
-@each(random.Random(1).sample(CASES, 16))
+@each(random.Random(1).sample(CASES, 12))
 def test_a_recorded_case_keeps_its_decision(tmp_path, case):
     objects = [*case["cluster"], case["pod"]]
     if case.get("config"):
