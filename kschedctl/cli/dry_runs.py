@@ -52,6 +52,7 @@ def place(
             replicas=replicas,
             growth=setting.growth,
             progress=progress,
+            node_groups=_node_groups(out),
         )
     finish(
         answer,
@@ -88,7 +89,9 @@ def capacity(
     _require_manifests(inputs)
     setting = prepare(source, scheduler, what_if, inputs)
     with progress_bar("Counting") as progress:
-        answer = question.capacity(setting.simulation, setting.manifests, setting.kubectl, most, progress)
+        answer = question.capacity(
+            setting.simulation, setting.manifests, setting.kubectl, most, progress, _node_groups(out)
+        )
     finish(
         answer,
         out,
@@ -137,7 +140,7 @@ def drain(
     # A copy shares its model's labels, but it was added to take the pods.
     nodes = [node for node in found if node.name in (names or ()) or node.name not in simulation.added_nodes]
     with progress_bar("Draining") as progress:
-        answer = question.drain(simulation, nodes, setting.kubectl, batch, progress)
+        answer = question.drain(simulation, nodes, setting.kubectl, batch, progress, _node_groups(out))
     finish(
         answer,
         out,
@@ -145,6 +148,12 @@ def drain(
         lambda: drain_document(answer, out.top),
         fail_on,
     )
+
+
+def _node_groups(out: OutputFlags) -> int | None:
+    from kschedctl.questions.failures import BRIEF
+
+    return None if out.is_wide and not out.top else max(out.top or 0, BRIEF)
 
 
 def _require_manifests(inputs: InputFlags) -> None:

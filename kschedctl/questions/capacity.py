@@ -11,7 +11,7 @@ from kschedctl.framework.schedule_one import Outcome
 from kschedctl.phrases import listed
 from kschedctl.questions.decision import Answer
 from kschedctl.questions.explain.records import PodReport
-from kschedctl.questions.failures import explain_failures
+from kschedctl.questions.failures import BRIEF, explain_failures
 from kschedctl.questions.fixes.commands import Kubectl
 from kschedctl.questions.manifests import workloads_of
 from kschedctl.simulation.controllers import Context, Controller
@@ -44,6 +44,7 @@ def capacity(
     kubectl: Kubectl,
     most: int,
     progress: Progress | None = None,
+    node_groups: int | None = BRIEF,
 ) -> Capacity:
     """Beside the pods that run already, and without preemption."""
     controller = _the_workload(manifests, Context(Queue(simulation)))
@@ -64,7 +65,8 @@ def capacity(
             break
         per_node[results[0].node] += 1
     workload, manifest = str(controller.blueprint), controller.blueprint.obj
-    failures = explain_failures(simulation, ((result, workload, manifest) for result in results), kubectl)
+    sources = ((result, workload, manifest) for result in results)
+    failures = explain_failures(simulation, sources, kubectl, node_groups=node_groups)
     return Capacity(
         simulation.basis,
         list(simulation.caveats),

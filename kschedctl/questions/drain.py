@@ -14,7 +14,7 @@ from kschedctl.framework.schedule_one import Outcome
 from kschedctl.phrases import counted, listed
 from kschedctl.questions.decision import Answer, Decision
 from kschedctl.questions.explain.records import Lead, PodReport
-from kschedctl.questions.failures import FailedPods, decision_of, explain_failures
+from kschedctl.questions.failures import BRIEF, FailedPods, decision_of, explain_failures
 from kschedctl.questions.fixes.commands import Kubectl
 from kschedctl.questions.place import Eviction, evictions_of
 from kschedctl.simulation.node_edits import cordoning
@@ -70,11 +70,12 @@ def drain(
     kubectl: Kubectl,
     batch: int | None = None,
     progress: Progress | None = None,
+    node_groups: int | None = BRIEF,
 ) -> Drain:
     """In batches, each comes back empty before the next is drained, as in an upgrade."""
     size = batch or len(nodes) or 1
     batches = [[node.name for node in nodes[start : start + size]] for start in range(0, len(nodes), size)]
-    drainer = _Drainer(simulation, Queue(simulation, progress=progress), kubectl)
+    drainer = _Drainer(simulation, Queue(simulation, progress=progress), kubectl, node_groups)
     for number, names in enumerate(batches, 1):
         drainer.set_cordons(names, True)
         drainer.empty(names, number)
@@ -90,7 +91,7 @@ def drain(
         batches,
         drainer.pods,
         drainer.staying,
-        drainer.failures,
+        [each for group in drainer.failures.values() for each in group],
         evictions_of(drainer.queue),
         blocked,
         slowed,
@@ -98,13 +99,17 @@ def drain(
 
 
 class _Drainer:
-    def __init__(self, simulation: Simulation, queue: Queue, kubectl: Kubectl) -> None:
+    def __init__(
+        self, simulation: Simulation, queue: Queue, kubectl: Kubectl, node_groups: int | None
+    ) -> None:
         self._simulation, self._cluster, self._kubectl = simulation, simulation.cluster, kubectl
         self._budgets = Budgets(simulation.cluster)
+        self._node_groups = node_groups
         self.queue = queue
         self.pods: list[DrainedPod] = []
         self.staying = 0
-        self.failures: list[FailedPods] = []
+        # A workload that fails in one batch tends to fail in each, and is explained once.
+        self.failures: dict[tuple[str, str], list[FailedPods]] = {}
         self.objected: set[str] = set()
         self.blocked: dict[str, Blocker] = {}
 
@@ -130,9 +135,21 @@ class _Drainer:
                 if key in self.blocked:
                     self.blocked[key].pods.append(pod.key)
         for pod in held:  # to tell whether they would fit once the budget is out of the way
-            self.queue.replace(pod)
+            self._evict(pod)
         self.queue.run()
-        self._record(leaving, names, batch)
+        self._record(leaving, self.queue, names, batch)
+        # Nothing creates these again, so they are only tried for size, and take nobody's room.
+        with cluster.transaction(), self._simulation.chance.rewound():
+            trial = Queue(self._simulation, preempt=False)
+            for pod in leaving:
+                if pod.controller is None:
+                    trial.replace(pod)
+            trial.run()
+            self._record(leaving, trial, names, batch)
+
+    def _evict(self, pod: Pod) -> None:
+        if self._cluster.get(Pod, pod.name, pod.namespace) is pod:  # else preemption came first
+            (self.queue.replace if pod.controller else self.queue.remove)(pod)
 
     def _evict_in_waves(self, pods: list[Pod]) -> list[Pod]:
         """Each wave takes all that the budgets allow, and waits for the replacements. Returns those left."""
@@ -144,11 +161,11 @@ class _Drainer:
                 if pod.is_ready and spent.intersection(self._budgets.covering(pod)):
                     held.append(pod)
                 elif objecting := self._budgets.objecting(pod):
-                    spent.update(objecting)
+                    spent.update(objecting if len(objecting) == 1 else ())
                     self.objected.update(budget.obj.key for budget in objecting)
                     held.append(pod)
                 else:
-                    self.queue.replace(pod)
+                    self._evict(pod)
             self.queue.run()
             if len(held) == len(pods):
                 break
@@ -167,27 +184,35 @@ class _Drainer:
         total, needed = len(budget.names), counted(budget.wanted, "healthy pod")
         if budget.wanted >= total:
             return f"it needs {needed} and covers only {total:,}, so none may ever go"
-        return f"it needs {needed}, and no more than {budget.healthy:,} of its {total:,} can be ready"
+        return f"it needs {needed} to stay, and no more than {budget.healthy:,} of its {total:,} can be ready"
 
-    def _record(self, pods: list[Pod], names: Sequence[str], batch: int) -> None:
+    def _record(self, pods: list[Pod], queue: Queue, names: Sequence[str], batch: int) -> None:
         originals = {pod.key: pod for pod in pods}
-        results: list[tuple[Result, str, None]] = []
-        for key, result in self.queue.results.items():
-            if (pod := originals.get(key)) is not None:
-                owner, marks = top_owner(self._cluster, pod), annotations_of(pod)
-                mark = next(
-                    (name for name, value in _DO_NOT_DISRUPT.items() if marks.get(name) == value), None
+        unexplained: list[tuple[Result, str, None]] = []
+        for key, result in queue.results.items():
+            if (pod := originals.get(key)) is None:
+                continue
+            owner, decision = str(top_owner(self._cluster, pod) or "") or None, decision_of(result)
+            self.pods.append(
+                DrainedPod(
+                    decision, pod.spec.node_name, owner, batch, _do_not_disrupt(pod), result.node in names
                 )
-                workload, comes_back = str(owner or "") or None, result.node in names
-                self.pods.append(
-                    DrainedPod(decision_of(result), pod.spec.node_name, workload, batch, mark, comes_back)
-                )
-                results.append((result, str(owner or f"Pod/{pod.name}"), None))
-        failures = explain_failures(self._simulation, results, self._kubectl, len(self.failures))
-        drained = set(names)
-        self.failures += [
-            each._replace(report=each.report and _apart_from(each.report, drained)) for each in failures
-        ]
+            )
+            workload = owner or f"Pod/{pod.name}"
+            if result.node is None and (earlier := self.failures.get((pod.namespace, workload))):
+                earlier[0].pods.append(decision)
+            else:
+                unexplained.append((result, workload, None))
+        for each in explain_failures(
+            self._simulation, unexplained, self._kubectl, len(self.failures), node_groups=self._node_groups
+        ):
+            explained = each._replace(report=each.report and _apart_from(each.report, set(names)))
+            self.failures.setdefault((each.pods[0].namespace, each.workload), []).append(explained)
+
+
+def _do_not_disrupt(pod: Pod) -> str | None:
+    marks = annotations_of(pod)
+    return next((name for name, value in _DO_NOT_DISRUPT.items() if marks.get(name) == value), None)
 
 
 def _apart_from(report: PodReport, drained: set[str]) -> PodReport:

@@ -19,7 +19,8 @@ from kschedctl.simulation.simulation import Simulation
 
 # Each takes a search for fixes.
 _MOST_EXPLAINED = 12
-_BRIEF = Depth(nodes=0, groups=3)
+# Of the groups of nodes that fail alike.
+BRIEF = 3
 
 
 class FailedPods(NamedTuple):
@@ -41,6 +42,8 @@ def explain_failures(
     results: Iterable[tuple[Result, str, Object | None]],
     kubectl: Kubectl,
     explained: int = 0,
+    *,
+    node_groups: int | None = BRIEF,
 ) -> list[FailedPods]:
     """Each result comes with its workload, and the manifest if there is one. Caveats go to the simulation."""
     groups: dict[object, list[tuple[Result, str, Object | None]]] = {}
@@ -55,7 +58,7 @@ def explain_failures(
             message = (result.message or "").replace(result.pod.name, "")
             groups.setdefault((*kind, message), []).append(entry)
 
-    explainer = Explainer(simulation, _BRIEF, kubectl)
+    explainer = Explainer(simulation, Depth(nodes=0, groups=node_groups), kubectl)
     failures = []
     for index, members in enumerate(groups.values(), explained):
         first, workload, manifest = members[0]

@@ -12,7 +12,7 @@ from kschedctl.api.node import ZONE, Node
 from kschedctl.api.pod import Pod
 from kschedctl.framework.schedule_one import Outcome
 from kschedctl.questions.decision import Answer, Decision
-from kschedctl.questions.failures import FailedPods, decision_of, explain_failures
+from kschedctl.questions.failures import BRIEF, FailedPods, decision_of, explain_failures
 from kschedctl.questions.fixes.commands import Kubectl
 from kschedctl.questions.manifests import workloads_of
 from kschedctl.questions.moves import Move
@@ -100,6 +100,7 @@ def place(
     replicas: int | None = None,
     growth: Growth | None = None,
     progress: Progress | None = None,
+    node_groups: int | None = BRIEF,
 ) -> Placement:
     """It leaves the pods in the cluster. `growth` is the kind of node of which to add the fewest needed."""
 
@@ -131,9 +132,8 @@ def place(
     makers = {f"{each.blueprint.obj.namespace}/{name}": each for each in controllers for name in each.new}
     results = [(result, makers[key]) for key, result in queue.results.items() if key in makers]
     results += [(result, each) for each in controllers for result in each.refused]
-    failures = explain_failures(
-        simulation, ((r, str(c.blueprint), c.blueprint.obj) for r, c in results), kubectl
-    )
+    sources = ((result, str(each.blueprint), each.blueprint.obj) for result, each in results)
+    failures = explain_failures(simulation, sources, kubectl, node_groups=node_groups)
     return Placement(
         simulation.basis,
         list(simulation.caveats),

@@ -10,7 +10,13 @@ from kschedctl.framework.schedule_one import Outcome
 from kschedctl.phrases import counted, listed
 from kschedctl.questions.drain import Drain, DrainedPod
 from kschedctl.render.common import capped, decision_document, envelope, footer
-from kschedctl.render.failures import eviction_blocks, evictions_document, failure_blocks, failures_document
+from kschedctl.render.failures import (
+    eviction_blocks,
+    evictions_document,
+    failure_blocks,
+    failures_document,
+    whereabouts,
+)
 from kschedctl.render.page import Block, Heading, Item, Items, Line, Row, Span, Table, Title, Tone
 
 _ROWS = 15
@@ -61,7 +67,7 @@ def _headline(drain: Drain) -> Line:
     fine = (
         []
         if unknown or returning
-        else [f"{total}, and each finds a node" if drain.pods else "no pod has to move"]
+        else [f"room for {total} elsewhere" if drain.pods else "no pod has to move"]
     )
     return [opening, Span("; ".join(fine + doubts), Tone.WARNING if doubts else Tone.GOOD)]
 
@@ -78,8 +84,15 @@ def _workload_table(drain: Drain) -> Table:
         moved = Span(
             f"{nodes.total():,}/{len(pods):,}", Tone.GOOD if nodes.total() == len(pods) else Tone.BAD
         )
-        rows.append(Row([name, moved], [listed(sorted(nodes)) or "nowhere"]))
-    return Table(["Workload", "Moved"], rows, "To", frozenset([1]))
+        where = whereabouts(nodes)
+        if pods[0].workload is None:
+            fate = f"it would fit on {listed(nodes)}" if nodes else "it would fit nowhere"
+            rows.append(Row([name, Span("gone", Tone.WARNING), "-"], [f"if it were created again, {fate}"]))
+        else:
+            rows.append(
+                Row([name, moved, where], [listed(sorted(nodes))] if nodes and where not in nodes else [])
+            )
+    return Table(["Workload", "Moved", "To"], rows, numeric=frozenset([1]))
 
 
 def _pod_table(drain: Drain) -> Table:
@@ -109,6 +122,8 @@ def _notes(drain: Drain, most: int) -> Iterator[Line]:
             Span("Do not disrupt: ", Tone.WARNING),
             f"{marked}. Autoscalers wait for them; kubectl drain does not.",
         ]
+    if len(drain.batches) > 1 and drain.failures:
+        yield "A pod without a node is down until its batch is back, and is tried again then."
     if drain.slowed_by:
         yield f"Budgets that only slow the drain: {listed(drain.slowed_by, most)}."
     if drain.staying:

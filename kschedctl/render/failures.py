@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from kschedctl.api.meta import Document
 from kschedctl.framework.schedule_one import Outcome
@@ -19,6 +19,7 @@ from kschedctl.render.page import Block, Heading, Item, Items, Line, Paragraph, 
 # With more kinds of failure than this, each gets a cause and one fix.
 _MOST_IN_FULL = 2
 _MOST_NOTES = 3
+_LONGEST_NAME = 24
 _VERBS = {
     Outcome.REJECTED: "refused by the API server",
     Outcome.GATED: "gated",
@@ -76,6 +77,13 @@ def eviction_blocks(evictions: Sequence[Eviction], top: int | None) -> Iterator[
             for move, source, by in worst_first
         ]
         yield capped(Table(["Victim", "Priority", "Node"], rows, "Then", frozenset([1])), top, "victim")
+
+
+def whereabouts(nodes: Collection[str], zones: Collection[str] = ()) -> str:
+    """Short enough for a column. Where it does not name the node, a remark has to."""
+    if len(nodes) == 1 and len(name := next(iter(nodes))) <= _LONGEST_NAME:
+        return name
+    return (counted(len(nodes), "node") if nodes else "-") + f", {len(zones):,} zones" * (len(zones) > 1)
 
 
 def failures_document(failures: Sequence[FailedPods]) -> list[Document]:

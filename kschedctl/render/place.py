@@ -13,7 +13,13 @@ from kschedctl.phrases import counted, listed
 from kschedctl.questions.place import AddedNodes, Placement, WorkloadReport
 from kschedctl.questions.rollouts import Rollout
 from kschedctl.render.common import capped, decision_document, envelope, footer
-from kschedctl.render.failures import eviction_blocks, evictions_document, failure_blocks, failures_document
+from kschedctl.render.failures import (
+    eviction_blocks,
+    evictions_document,
+    failure_blocks,
+    failures_document,
+    whereabouts,
+)
 from kschedctl.render.page import Block, Item, Items, Line, Paragraph, Row, Segment, Span, Table, Title, Tone
 
 _ROWS = 20
@@ -28,7 +34,7 @@ def placement_page(placement: Placement, *, wide: bool, top: int | None) -> Iter
     short_first = sorted(placement.workloads, key=lambda each: not each.falls_short)
     namespaced = len({each.namespace for each in placement.workloads}) > 1
     rows = [_workload_row(each, namespaced) for each in short_first]
-    yield capped(Table(["Workload", "Placed", "Nodes"], rows, "Where", frozenset([1, 2])), most, "workload")
+    yield capped(Table(["Workload", "Placed", "Where"], rows, numeric=frozenset([1])), most, "workload")
     if wide and placement.pods:
         rows = [Row([d.key, str(d.outcome), d.node or "-"]) for d, _ in placement.pods]
         yield capped(Table(["Pod", "Outcome", "Node"], rows), top, "pod")
@@ -38,8 +44,7 @@ def placement_page(placement: Placement, *, wide: bool, top: int | None) -> Iter
     notes = list(placement.notes)
     if skipped := placement.skipped_kinds:
         notes.append(
-            "Skipped, as they make no pods that are modelled: "
-            f"{', '.join(f'{n} {kind}' for kind, n in skipped.items())}."
+            f"Other kinds were skipped: {', '.join(f'{kind} ({n:,})' for kind, n in skipped.items())}."
         )
     if notes:
         yield Items([Item(note) for note in notes])
@@ -80,7 +85,9 @@ def _headline(placement: Placement) -> Line:
 
 def _workload_row(workload: WorkloadReport, namespaced: bool) -> Row:
     tone = Tone.BAD if workload.falls_short else Tone.WARNING if workload.is_unknown else Tone.GOOD
-    remarks = [_spread(workload.zones if len(workload.nodes) > 2 and workload.zones else workload.nodes)]
+    where = whereabouts(workload.nodes, workload.zones)
+    places = workload.zones if len(workload.nodes) > 2 and len(workload.zones) > 1 else workload.nodes
+    remarks = [] if where in workload.nodes else [_spread(places)]
     if workload.kept:
         remarks.append(f"{counted(workload.kept, 'runs', 'run')} already")
     if workload.rollout is not None and not workload.is_unknown:
@@ -88,7 +95,7 @@ def _workload_row(workload: WorkloadReport, namespaced: bool) -> Row:
     if workload.awaited and not workload.is_unknown:
         remarks.append(f"the rest wait for {listed(workload.awaited, 2)} to be ready")
     name = f"{workload.namespace}/{workload.name}" if namespaced else workload.name
-    cells = [name, Span(f"{workload.placed:,}/{workload.wanted:,}", tone), f"{len(workload.nodes):,}"]
+    cells = [name, Span(f"{workload.placed:,}/{workload.wanted:,}", tone), where]
     return Row(cells, list(filter(None, remarks)))
 
 
@@ -102,10 +109,14 @@ def _spread(counts: Counter[str]) -> str:
 
 def _rollout_sentence(rollout: Rollout) -> str:
     extra = rollout.peak_extra
-    amounts = listed(format_resource(name, amount) for name, amount in extra.items() if name != "pods")
-    pods = counted(extra["pods"], "pod") if "pods" in extra else ""
-    peak = f"peaks at {', '.join(filter(None, (pods, amounts)))} extra" if extra else "needs no extra room"
+    amounts = [
+        counted(count, "pod") if name == "pods" else format_resource(name, count)
+        for name, count in extra.items()
+    ]
+    peak = f"needs up to {listed(amounts, 5)} more than now" if extra else "needs no extra room"
     skews = listed(f"{skew} over {key.rpartition('/')[2]}" for key, skew in rollout.skew.items())
+    if rollout.deadlocked and not rollout.old_pods_left:
+        return f"{rollout.strategy} cannot finish, and the old pods are gone"
     if rollout.deadlocked:
         return f"{rollout.strategy} deadlocks with {counted(rollout.old_pods_left, 'old pod')} left"
     return f"{rollout.strategy} {peak}" + (f"; final skew {skews}" if skews else "")

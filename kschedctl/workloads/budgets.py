@@ -32,10 +32,7 @@ class Budget:
     @property
     def healthy(self) -> int:
         pods = (self._cluster.get(Pod, name, self.obj.namespace) for name in self.names)
-        # The replacement of a pod without a controller exists only in our simulation.
-        return sum(
-            pod is not None and pod.is_ready and bool(pod.controller or pod.status.phase) for pod in pods
-        )
+        return sum(pod is not None and pod.is_ready for pod in pods)
 
     def allows(self, pod: Pod) -> bool:
         if not pod.is_ready and self.obj.spec.unhealthy_pod_eviction_policy == "AlwaysAllow":
