@@ -1,0 +1,113 @@
+"""The pages and documents of the dry runs, on the demo cluster."""
+
+import os
+import pty
+import subprocess
+import sys
+
+import pytest
+import yaml
+
+from kschedctl.cli import progress
+from tests.dry_runs.building import apart, deployment, nodes, revised, running
+from tests.running import kschedctl
+
+RELEASE = "examples/workloads/release.yaml"
+QUESTIONS = {
+    "Placement": ("place", "-f", RELEASE, "--replicas", "6"),
+    "Capacity": ("capacity", "-f", "examples/workloads/api.yaml"),
+    "Drain": ("drain", "general-1", "--cordon", "general-2"),
+}
+
+
+@pytest.fixture(autouse=True)
+def at_the_root(monkeypatch, pytestconfig):
+    monkeypatch.chdir(pytestconfig.rootpath)
+
+
+@pytest.mark.parametrize(("kind", "question"), QUESTIONS.items())
+def test_every_format_gives_the_same_answer(kind, question):
+    results = {
+        form: kschedctl(*question, "--demo", "-o", form, columns=80)
+        for form in ("table", "wide", "json", "yaml", "markdown")
+    }
+    assert len({(result.status, result.err) for result in results.values()}) == 1
+    assert results["json"].json["kind"] == kind
+    assert yaml.safe_load(results["yaml"].out) == results["json"].json
+    assert results["table"].out.splitlines()[0] in results["markdown"].out.replace("*", "").replace("\\", "")
+    for form in ("table", "wide"):
+        assert all(len(line) <= 80 or "kubectl" in line for line in results[form].out.splitlines())
+
+
+def test_the_sample_release_fits_the_demo_cluster():
+    result = kschedctl("place", "--demo", "-f", RELEASE, "-o", "json")
+    kinds = [each["workload"].partition("/")[0] for each in result.json["workloads"]]
+    assert (result.status, kinds) == (0, ["Deployment", "StatefulSet", "DaemonSet", "CronJob"])
+
+
+def test_another_process_with_other_hashes_prints_the_same():
+    question = ["drain", "--demo", "-l", "pool=general", "--batch", "2", "--seed", "4", "-o", "json"]
+    environment = os.environ | {"PYTHONHASHSEED": "12345"}
+    other = subprocess.run(
+        [sys.executable, "-m", "kschedctl", *question], capture_output=True, env=environment
+    )
+    assert other.stdout.decode() == kschedctl(*question).out != ""
+
+
+def test_the_table_has_a_row_for_each_workload_and_wide_lists_the_pods(ask):
+    manifests = [deployment("api", replicas=3), deployment("large", "9", 2)]
+    page, wide = (ask("place", nodes(3), manifests, output=form).prose for form in ("table", "wide"))
+    assert page.startswith("2 of 5 pods would get no node")
+    assert "Deployment/api 3/3 3 nodes, 3 zones 1 in a, 1 in b and 1 in c" in page
+    assert page.count("default/Deployment/large: 2 pods without a node") == 1
+    assert "CPU 0% 25% +3" in page
+    assert (page.count("Scheduled"), wide.count("Scheduled")) == (0, 3)
+
+
+def test_a_deadlock_is_in_the_headline(ask):
+    manifest = deployment(replicas=2, pods=apart())
+    page = ask(
+        "place", [*nodes(2), *running(manifest, ["n1", "n2"])], [revised(manifest)], output="table"
+    ).prose
+    assert "1 rollout would deadlock" in page
+    assert "RollingUpdate deadlocks with 2 old pods left" in page
+
+
+def test_json_has_every_node_before_and_after_unless_top_is_given(ask):
+    whole = ask("place", nodes(30), [deployment(replicas=30)]).json
+    assert [(each["before"]["cpu"], each["after"]["cpu"]) for each in whole["nodes"]] == [(0, 1000)] * 30
+    cut = ask("place", nodes(30), [deployment(replicas=30)], "--top", 2).json
+    assert (cut["pods"], cut["nodes"]) == (whole["pods"][:2], whole["nodes"][:2])
+
+
+def drawn_on_a_terminal(monkeypatch, quiet_seconds):
+    monkeypatch.setattr(progress, "_QUIET_SECONDS", quiet_seconds)
+    monkeypatch.setenv("TERM", "xterm")
+    reader, writer = pty.openpty()
+    with (
+        os.fdopen(writer, "w") as terminal,
+        os.fdopen(reader, "rb", 0) as screen,
+        monkeypatch.context() as patch,
+    ):
+        patch.setattr(sys, "stderr", terminal)
+        with progress.progress_bar("Placing") as step:
+            step(2)
+            step(1)
+        print("end", file=terminal, flush=True)
+        shown = b""
+        while b"end" not in shown:
+            shown += screen.read(4096)
+    return shown.decode().partition("end")[0]
+
+
+def test_a_long_run_on_a_terminal_shows_a_bar_and_erases_it(monkeypatch):
+    shown = drawn_on_a_terminal(monkeypatch, -1)
+    assert "Placing" in shown
+    assert "2/3" in shown
+    assert shown.endswith("\x1b[2K")
+
+
+def test_a_short_run_or_a_pipe_gets_no_bar(monkeypatch):
+    assert drawn_on_a_terminal(monkeypatch, 3600) == ""
+    monkeypatch.setattr(progress, "_QUIET_SECONDS", -1)
+    assert kschedctl(*QUESTIONS["Placement"], "--demo").err == ""
