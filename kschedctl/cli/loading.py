@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -22,6 +24,9 @@ from kschedctl.sources.inventory import Inventory
 from kschedctl.sources.spelling import slips_in
 
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
+
+# Python searches all objects for cycles as it exits, which takes 0.6 s with a large cluster loaded.
+atexit.register(gc.freeze)
 
 
 def warn(message: str) -> None:
