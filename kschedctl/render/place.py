@@ -30,7 +30,7 @@ def placement_page(placement: Placement, *, wide: bool, top: int | None) -> Iter
     most = top or (None if wide else _ROWS)
     yield Title(_headline(placement))
     if (added := placement.added_nodes) is not None:
-        yield Paragraph([_growth_sentence(added)])
+        yield Paragraph([_growth_sentence(added, any(each.falls_short for each in placement.workloads))])
     short_first = sorted(placement.workloads, key=lambda each: not each.falls_short)
     namespaced = len({each.namespace for each in placement.workloads}) > 1
     rows = [_workload_row(each, namespaced) for each in short_first]
@@ -51,10 +51,12 @@ def placement_page(placement: Placement, *, wide: bool, top: int | None) -> Iter
     yield from footer(placement)
 
 
-def _growth_sentence(added: AddedNodes) -> str:
+def _growth_sentence(added: AddedNodes, falls_short: bool) -> str:
     nodes = f"{counted(added.nodes, 'more node')} like {added.like}"
     if added.is_enough:
         return f"It takes {nodes}." if added.nodes else "It takes no more nodes."
+    if not falls_short:
+        return f"This is with {nodes}. Further ones would not help the other pods that have no node."
     if added.nodes:
         return f"No number of nodes like {added.like} is enough. This is with the {added.nodes:,} that help."
     return f"More nodes like {added.like} would not help."
@@ -89,7 +91,7 @@ def _workload_row(workload: WorkloadReport, namespaced: bool) -> Row:
     places = workload.zones if len(workload.nodes) > 2 and len(workload.zones) > 1 else workload.nodes
     remarks = [] if where in workload.nodes else [_spread(places)]
     if workload.kept:
-        remarks.append(f"{counted(workload.kept, 'runs', 'run')} already")
+        remarks.append(f"{workload.kept:,} in place already")
     if workload.rollout is not None and not workload.is_unknown:
         remarks.append(_rollout_sentence(workload.rollout))
     if workload.awaited and not workload.is_unknown:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from kschedctl.api.controllers import DaemonSet
@@ -78,14 +79,18 @@ def _csi_nodes(cluster: Cluster, node: Node) -> list[CSINode]:
     return [model] if model else []
 
 
-def _add_daemons(simulation: Simulation, nodes: list[Node]) -> None:
-    cluster, names = simulation.cluster, {node.name for node in nodes}
-    queue = Queue(simulation, preempt=False)
-    known = {obj.key: plan for obj in cluster.all(DaemonSet) if (plan := Blueprint(obj)).template}
+def run_daemon_sets(queue: Queue, names: Collection[str]) -> set[str]:
+    """On these nodes. Returns the keys of the DaemonSets of which the input has the template."""
+    daemon_sets = queue.simulation.cluster.all(DaemonSet) if names else ()
+    known = {obj.key: plan for obj in daemon_sets if (plan := Blueprint(obj)).template}
     for blueprint in known.values():
-        controller = DaemonSetController(blueprint, Context(queue))
-        for name in sorted(names.intersection(controller.nodes)):
-            controller.create(controller.pod_for(name))
+        DaemonSetController(blueprint, Context(queue)).attend(names)
+    return set(known)
+
+
+def _add_daemons(simulation: Simulation, nodes: list[Node]) -> None:
+    cluster, queue = simulation.cluster, Queue(simulation, preempt=False)
+    known = run_daemon_sets(queue, {node.name for node in nodes})
     queue.run()
     # Where the input has a DaemonSet's pods but not the DaemonSet, one of them is the model.
     models = {

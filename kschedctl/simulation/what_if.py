@@ -16,7 +16,7 @@ from kschedctl.errors import InputError
 from kschedctl.phrases import counted, listed
 from kschedctl.simulation.applying import apply_manifests, settle
 from kschedctl.simulation.controllers import Context
-from kschedctl.simulation.growth import Growth
+from kschedctl.simulation.growth import Growth, run_daemon_sets
 from kschedctl.simulation.lookup import find_named, parse_reference
 from kschedctl.simulation.node_edits import cordoning, find_nodes, labelling, split_target, tainting
 from kschedctl.simulation.queue import Queue
@@ -98,6 +98,8 @@ class _Changer:
     def __init__(self, simulation: Simulation, namespace: str, allows_auto: bool) -> None:
         self._simulation, self._namespace, self._allows_auto = simulation, namespace, allows_auto
         self._removed: set[str] = set()
+        # Those whose labels or taints have changed.
+        self._edited: set[str] = set()
         self._evicted: dict[Pod, str] = {}
         self.open_growth: Growth | None = None
 
@@ -141,6 +143,7 @@ class _Changer:
     def edit(self, verb: str, text: str, edits: Callable[[Node, str], Iterable[Edit]]) -> str:
         target, setting = split_target(text) if verb in ("label", "taint") else (text, "")
         nodes = find_nodes(self._cluster, target)
+        self._edited.update(node.name for node in nodes if setting)
         for node in nodes:
             self._simulation.apply([Patch(node, tuple(edits(node, setting)))])
             edited = self._cluster.get(Node, node.name) or node
@@ -185,6 +188,7 @@ class _Changer:
         }
         for pod in self._evicted:
             (queue.replace if pod in movable and pod.controller else queue.remove)(pod)
+        run_daemon_sets(queue, self._edited)
         queue.run()
         record_displaced(queue, movable)
 

@@ -101,6 +101,15 @@ def test_a_node_from_a_file_gets_the_pods_of_the_daemonsets_that_select_it(ask, 
     assert requested(result, "large-new") == 120
 
 
+def test_a_relabelled_node_gains_and_loses_daemons(ask):
+    web, other = (
+        make("DaemonSet", name, cpu, pods={"nodeSelector": {"pool": name}})
+        for name, cpu in (("web", "300m"), ("ml", "2"))
+    )
+    cluster = [node("b", labels={"pool": "ml"}), web, *running(other, ["b"])]
+    assert requested(ask("place", cluster, [deployment()], "--label", "b=pool=web"), "b") == 300
+
+
 def displaced(result):
     return {each["pod"]: (each["node"], each["reason"]) for each in result.json["displaced"]}
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from functools import cached_property
 from itertools import filterfalse
 
@@ -72,6 +73,17 @@ class DaemonSetController(Controller):
         obj = self.blueprint.obj
         spec = {"affinity": affinity | {"nodeAffinity": rules}, "tolerations": self._tolerations}
         return self.from_template(self.generated_name(obj.name), obj, self._labels, **spec)
+
+    def attend(self, names: Collection[str]) -> None:
+        """For nodes that are new or have changed: they gain or lose their pod, and no other is touched."""
+        present = {_node_of(pod): pod for pod in self.before}
+        may_stay = {
+            self.cluster.nodes[row].name for row in np.flatnonzero(self._allowed("NoExecute")).tolist()
+        }
+        self.delete(pod for node, pod in present.items() if node in names and node not in may_stay)
+        for node in self.nodes:
+            if node in names and node not in present:
+                self.create(self.pod_for(node))
 
     def reconcile(self) -> bool:
         self.refused.clear()
