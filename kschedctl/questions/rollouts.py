@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,21 +29,27 @@ class Rollout:
 
 class RolloutWatch:
     def __init__(self) -> None:
-        self._peaks: dict[Controller, Counter[str]] = {}
+        # For each update: the pods that had a node when last seen, what they request, and the peak of that.
+        self._seen: dict[Controller, tuple[set[Pod], Counter[str], Counter[str]]] = {}
 
     def __call__(self, controller: Controller) -> None:
-        if controller.is_update:
-            peak = self._peaks.setdefault(controller, Counter())
-            peak |= _requests(controller, controller.pods({**controller.old, **controller.new}))
+        if not controller.is_update:
+            return
+        earlier, total, peak = self._seen.get(controller) or (set(), Counter(), Counter())
+        pods = {pod for pod in controller.pods({**controller.old, **controller.new}) if pod.spec.node_name}
+        total += _requests(controller, pods - earlier)
+        total -= _requests(controller, earlier - pods)
+        self._seen[controller] = pods, total, peak | total
 
     def report(self, controller: Controller) -> Rollout | None:
         if not controller.is_update:
             return None
+        extra = self._seen[controller][-1] - _requests(controller, controller.before)
         return Rollout(
             _strategy(controller.blueprint.spec),
             controller.is_stuck,
             len(controller.pods(controller.old)),
-            dict(self._peaks[controller] - _requests(controller, controller.before)),
+            dict(sorted(extra.items(), key=lambda item: (item[0] != "pods", item[0]))),
             {} if controller.blueprint.kind == "DaemonSet" else _skews(controller),
         )
 
@@ -53,7 +60,7 @@ def _strategy(spec: Spec) -> str:
     return "Canary" if spec.strategy.canary is not None else spec.strategy.type or "RollingUpdate"
 
 
-def _requests(controller: Controller, pods: list[Pod]) -> Counter[str]:
+def _requests(controller: Controller, pods: Iterable[Pod]) -> Counter[str]:
     total: Counter[str] = Counter()
     for size, count in Counter(sizing(pod) for pod in pods if pod.spec.node_name).items():
         each = {"pods": 1, **pod_requests(size, controller.simulation.behaviours.accounting)}
