@@ -31,10 +31,13 @@ _DROPPED = _set("""
     securityContext selfLink volumeAttributes volumesAttached volumesInUse attachmentMetadata
 """)
 _OWN_WORDS = re.compile(
-    r"apiVersion|kind|operator|effect|phase|status|type|reason|protocol|whenUnsatisfiable|scopes|scopeName"
+    r"apiVersion|kind|operator|effect|phase|protocol|whenUnsatisfiable|scopes|scopeName"
     r"|maxSurge|maxUnavailable|minAvailable|kubeletVersion|schedulerName|qosClass|schedule|capacity"
     r"|maximumVolumeSize|sizeLimit|medium|scheme|defaultingType|\w+(Policy|Modes?|Time|Timestamp|At)"
 )
+# These hold a word of Kubernetes' own, or else a name, as the condition of a readiness gate does.
+_MOSTLY_OWN_WORDS = _set("status type reason")
+_OWN_VERSION = re.compile(r"([a-z]+/|[a-z.]+\.k8s\.io/|argoproj\.io/)?v\w+|")
 _LABEL_MAPS = _set("labels matchLabels nodeSelector selector")
 _RESOURCE_MAPS = _set("""
     requests limits capacity allocatable allocatedResources overhead podFixed hard used min max default
@@ -55,6 +58,11 @@ _PUBLIC_KEY = re.compile(
     rf"(requests\.|limits\.)?(({_DOMAINS})(/.*)?|cpu|memory|(ephemeral-)?storage|hugepages-\w+)"
     r"|pods|count/pods|attachable-volumes-.*|app|k8s-app|pod-template-(hash|generation)|job-name"
     r"|controller-(revision-hash|uid)|metadata\.name|CriticalAddonsOnly|\w+ClusterAutoscaler"
+)
+# Keys in Kubernetes' domains with a part that users choose.
+_CHOSEN_PART = re.compile(
+    r"(?<=^node-role\.kubernetes\.io/)(?!(control-plane|master|etcd|worker)$).+"
+    r"|^.+(?=\.storageclass\.storage\.k8s\.io/)|^.*node-restriction\.kubernetes\.io/.*"
 )
 _PUBLIC_TEXT = re.compile(
     r"true|false|linux|windows|amd64|arm64|karpenter|cluster-autoscaler|default-scheduler|kubelet"
@@ -110,6 +118,8 @@ class _Disguise:
             return self._map(value, field)
         if not isinstance(value, str) or _OWN_WORDS.fullmatch(field):
             return value
+        if field in _MOSTLY_OWN_WORDS and value.isalpha():
+            return value
         if field in _KEY_FIELDS:
             return self._key(value)
         if field in _FORMATTED:
@@ -158,6 +168,8 @@ class _Disguise:
             for key, item in entries.items()
             if key not in _DROPPED
         }
+        if not _OWN_VERSION.fullmatch(str(entries.get("apiVersion", ""))):  # an operator's own kind
+            result |= {each: self.text(str(entries.get(each))) for each in ("apiVersion", "kind")}
         key, name = entries.get("key"), entries.get("name")
         if field in ("resources", "managedResources") and isinstance(name, str):
             result["name"] = self._key(name)
@@ -171,7 +183,9 @@ class _Disguise:
         return result
 
     def _key(self, key: str) -> str:
-        return key if _PUBLIC_KEY.fullmatch(key) else self.names.of(key)
+        if not _PUBLIC_KEY.fullmatch(key):
+            return self.names.of(key)
+        return _CHOSEN_PART.sub(lambda part: self.text(part[0]), key)
 
     def _label(self, key: str, value: object) -> object:
         if not isinstance(value, str):

@@ -7,6 +7,7 @@ import re
 
 from kschedctl.snapshots.pseudonyms import Pseudonyms
 from kschedctl.sources.files import read_demo
+from tests.live.small_cluster import named, node, pod
 from tests.referee.recorded import cases_in, each
 from tests.running import kschedctl, saved
 from tests.sources.test_schedulers import scheduler_objects
@@ -60,6 +61,28 @@ def test_a_recorded_case_keeps_its_decision(tmp_path, case):
     flags = ["--kubernetes-version", case["kubernetesVersion"]]
     before, after = before_and_after(tmp_path, "--snapshot", saved(tmp_path, "dump", objects), flags=flags)
     assert before == after
+
+
+def test_names_are_found_in_unlikely_places(tmp_path):
+    host, web = node("a", {"key": "acme.com/team", "value": "acme", "effect": "NoSchedule"}), pod("web", "1")
+    host["metadata"]["labels"] = {
+        "node-role.kubernetes.io/acme": "",
+        "acme.node-restriction.kubernetes.io/a": "",
+    }
+    host["status"]["allocatable"]["acme.com/dongle"] = "1"
+    web["metadata"]["ownerReferences"] = [{"apiVersion": "acme.com/v1", "kind": "AcmeApp", "name": "web"}]
+    web["spec"]["aFieldOfNextYear"] = {"acme.com/key": "acme"}
+    record = (
+        "0/1 nodes are available: 1 Insufficient acme.com/dongle, 1 node(s) had taint {acme.com/team: acme}."
+    )
+    web["status"] = {"conditions": [{"type": "acme.com/gate", "message": "acme"}, {"message": record}]}
+    quota = named(
+        "ResourceQuota", "q", spec={"hard": {"acme.storageclass.storage.k8s.io/requests.storage": "1"}}
+    )
+    dump = saved(tmp_path, "dump", [host, web, quota])
+    text = kschedctl("snapshot", "-", "--as-list", "--anonymize", "--snapshot", dump).out
+    assert "0/1 nodes are available" in text
+    assert "acme" not in text.lower()
 
 
 def test_made_up_names_are_distinct_and_sort_as_the_real_ones():
