@@ -29,6 +29,7 @@ from tests.dry_runs.building import (
 from tests.dry_runs.drawing import drawn_nodes, drawn_workload
 from tests.explain.building import mounting, node, spread, storage_class, taint
 from tests.live.controlling import DRIVER, PATIENCE, controlled_plane, decision_on, site
+from tests.live.injecting import injector
 from tests.referee.control_plane import ApiError, wait_for
 from tests.referee.scenarios.objects import ZONE, annotate, build, name_of
 from tests.running import saved
@@ -177,7 +178,6 @@ def test_a_quota_refuses_pods_in_the_same_words(plane, name, hard, admitted):
 
 
 def test_a_server_dry_run_takes_the_servers_word_and_stores_nothing(plane):
-    """A mutating webhook would need a server of its own. Pod security is as unknown to us as one."""
     with site(plane, "dry", [*nodes(1), quota({"pods": "10"}, "dry")]) as here:
         labels = {"pod-security.kubernetes.io/enforce": "baseline", "istio-injection": "enabled"}
         plane.call("PATCH", "/api/v1/namespaces/dry", {"metadata": {"labels": labels}})
@@ -206,6 +206,26 @@ def all_run(count, image="reg.example/app:1"):
         return states == [("Running", image)] * count
 
     return holds
+
+
+def test_a_webhooks_sidecar_is_counted_by_dry_run_and_then_from_the_running_pods(plane, tmp_path):
+    one, three = (make("Deployment", replicas=count, namespace="mesh") for count in (1, 3))
+    with injector(tmp_path, "mesh") as webhook, site(plane, "mesh", [*nodes(1), webhook]) as here:
+        probe = partial(
+            plane.call, "POST", "/api/v1/namespaces/mesh/pods?dryRun=All", make("Pod", namespace="mesh")
+        )
+        wait_for(lambda: len(probe()["spec"]["containers"]) == 2, "injection", PATIENCE)
+        unaware, asking = here.ask("place", [three]), here.ask("place", [three], "--server-dry-run")
+        here.add([one])
+        here.schedule()
+        here.until(all_run(1), "first pod")
+        borrowing = here.ask("place", [three])
+        plane.call("PATCH", plane.url(three), three)
+        here.until(lambda pods: len(pods) == 3 and all(map(decision_on, pods)), "decisions")
+        real = sorted(decision_on(pod)[0] for pod in here.all("pods"))
+    assert outcomes(unaware) == ["Scheduled"] * 3
+    assert outcomes(asking) == real == ["Scheduled", "Scheduled", "Unschedulable"]
+    assert outcomes(borrowing) == real[1:]
 
 
 def test_a_rollout_deadlocks_and_is_freed_as_foretold(plane):
