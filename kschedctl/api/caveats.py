@@ -12,6 +12,7 @@ class CaveatCode(enum.StrEnum):
     AUTOSCALER = "autoscaler"
     CONFIG_UNREAD = "config-unread"
     DEVICE_CLAIMS = "device-claims"
+    EXTENDER_FAILED = "extender-failed"
     EXTENDER_NOT_CALLED = "extender-not-called"
     FORBIDDEN = "forbidden"
     KIND_MISSING = "kind-missing"

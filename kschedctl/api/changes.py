@@ -94,7 +94,7 @@ def value_at(document: Any, path: Path) -> Any:
 
 def as_written(value: msgspec.Struct) -> Any:
     """A typed value as it would stand in a manifest."""
-    return msgspec.json.decode(msgspec.json.encode(value))
+    return msgspec.json.decode(msgspec.json.encode(value, enc_hook=str))  # the hook is for quantities
 
 
 def _order(path: Path) -> tuple[str, ...]:

@@ -131,7 +131,7 @@ def describe_fault(error: msgspec.ValidationError, root: str = "") -> str:
 
 def finish(obj: ObjectT, raw: Raw, origin: str, namespace: str) -> ObjectT:
     """Attach a decoded object to its source, and settle its name and namespace."""
-    force_setattr(obj, "raw", raw)
+    force_setattr(obj, "packed", raw)
     force_setattr(obj, "origin", origin)
     meta = obj.metadata
     if not meta.name or obj.namespaced != bool(meta.namespace):

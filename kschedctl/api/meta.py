@@ -68,7 +68,12 @@ class Object(Value, frozen=True, eq=False, kw_only=True):
     metadata: ObjectMeta = ObjectMeta()
     # Set by the reader: where the object came from, and all of it as it was given.
     origin: str = field(default="", name="$origin")
-    raw: Raw = field(default=Raw(b"{}"), name="$raw")
+    packed: Raw = field(default=Raw(b"{}"), name="$raw")
+
+    @property
+    def raw(self) -> Raw:
+        """A snapshot's reader puts a function in `packed`, to unpack only what is asked for."""
+        return self.packed() if callable(self.packed) else self.packed
 
     @property
     def name(self) -> str:

@@ -25,6 +25,17 @@ KNOWN_PATCHES = {29: 4, 30: 3, 31: 4, 32: 3, 33: 4, 34: 3, 35: 0, 36: 2}
 REFERENCE = Version(34, 3)
 
 
+_ON_SINCE = {
+    "DRAAdminAccess": 34,
+    "DRAPrioritizedList": 34,
+    "DRAConsumableCapacity": 36,
+    "DRADeviceBindingConditions": 36,
+    "DRADeviceTaints": 36,
+    "DRAExtendedResource": 36,
+    "DRAPartitionableDevices": 36,
+}
+
+
 def parse_version(text: str) -> Version:
     """Reads `1.34`, `v1.34.3` and vendors' forms such as `v1.33.5-eks-113cf36`."""
     match = re.fullmatch(r"v?1\.(\d{1,3})(?:\.(\d{1,4}))?(?:[-+].*)?", text.strip(), re.ASCII)
@@ -52,11 +63,14 @@ class Behaviours:
     balanced_allocation_scores_improvement: bool
     resize_status_counts: bool
     scoring_adds_up_sidecars: bool
+    scorers_take_nodes_as_filtered: bool
     pod_level_resources: bool
     oversized_request_is_unresolvable: bool
     sidecar_host_ports: bool
     namespace_selector_also_tries_no_labels: bool
     dynamic_resources: bool
+    # The feature gates that are on, of those that we model.
+    gates: frozenset[str]
     # Wording, as format strings. An empty one leaves the nodes out of the message.
     excluded_by_prefilter: str
     untolerated_taint: str
@@ -93,11 +107,13 @@ def behaviours_of(version: Version) -> Behaviours:
         balanced_allocation_scores_improvement=since(36),
         resize_status_counts=since(33),
         scoring_adds_up_sidecars=since(32),
+        scorers_take_nodes_as_filtered=since(33),
         pod_level_resources=since(34),
         oversized_request_is_unresolvable=since(34),
         sidecar_host_ports=since(34),
         namespace_selector_also_tries_no_labels=since(34) and not since(37),
         dynamic_resources=since(34),
+        gates=frozenset(gate for gate, minor in _ON_SINCE.items() if since(minor)),
         excluded_by_prefilter=latest(
             (True, ""),
             (since(30), "node is filtered out by the prefilter result"),

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from kschedctl.cli.options import ClusterFlags, Format, flattened
+from kschedctl.cli.options import ClusterFlags, Format, PluginFlag, flattened
 
 app = typer.Typer(help="Show or check a scheduler config.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -23,6 +23,7 @@ def view(
     file: Annotated[str, Argument(metavar="FILE", help=_FILE_HELP)] = _BUILT_IN,
     output: OutputFlag = Format.TABLE,
     kubernetes_version: VersionFlag = None,
+    plugin: PluginFlag = None,
 ) -> None:
     """What does this config really run?
 
@@ -40,8 +41,10 @@ def view(
     from kschedctl.config.effective import effective
     from kschedctl.config.review import review
     from kschedctl.config.schema import Configuration, Reading, examine
+    from kschedctl.plugins.loading import load_plugins
     from kschedctl.render.config import view_page, warning_lines
 
+    load_plugins(plugin or ())
     version = REFERENCE if kubernetes_version is None else parse_version(kubernetes_version)
     reading = Reading(Configuration(), "the default config", []) if file == _BUILT_IN else examine(file)
     is_data = output in (Format.JSON, Format.YAML)
@@ -59,6 +62,7 @@ def validate(
     file: Annotated[str, Argument(metavar="FILE", help=_FILE_HELP)],
     output: OutputFlag = Format.TABLE,
     kubernetes_version: VersionFlag = None,
+    plugin: PluginFlag = None,
     source: ClusterFlags,
 ) -> None:
     """Would kube-scheduler accept this config?
@@ -77,9 +81,11 @@ def validate(
     from kschedctl.cli.finishing import FAILED, show
     from kschedctl.config.review import review
     from kschedctl.config.schema import examine
+    from kschedctl.plugins.loading import load_plugins
     from kschedctl.render.config import review_document, review_page
 
     loading.check_one_stdin([file], source.snapshot)
+    load_plugins(plugin or ())
     version = REFERENCE if kubernetes_version is None else parse_version(kubernetes_version)
     reading, named, description = examine(file), None, ""
     if source.demo or source.snapshot or source.kubeconfig or source.context:

@@ -16,8 +16,6 @@ from kschedctl.cli.options import (
 from kschedctl.cli.progress import progress_bar
 from kschedctl.errors import InputError
 
-BUILT_IN = "default"
-
 
 class FailOn(enum.StrEnum):
     REGRESSION = "regression"
@@ -64,7 +62,8 @@ def diff(
     from kschedctl.api.pod import DEFAULT_SCHEDULER
     from kschedctl.cli import loading
     from kschedctl.cli.finishing import FAILED, doubt_status, show
-    from kschedctl.cli.setting import choose_scheduler, prepare
+    from kschedctl.cli.setting import extender_calls, named_choice, prepare
+    from kschedctl.plugins.loading import load_plugins
     from kschedctl.questions import diff as question
     from kschedctl.render.diff import diff_page
     from kschedctl.render.diff.document import diff_document
@@ -77,21 +76,26 @@ def diff(
         raise InputError("--fail-on regression needs a cluster, and --settings-only reads none")
     loading.check_one_stdin([a, b], inputs.filename, source.snapshot, what_if.apply)
 
+    load_plugins(rules.plugin or ())
+    calls = extender_calls(rules)
+
     def side(path: str, profile: str | None, version: str | None) -> question.Side:
-        flags = SchedulerFlags(**vars(rules), config=None if path == BUILT_IN else path)
-        choice = choose_scheduler(replace(flags, kubernetes_version=version or rules.kubernetes_version))
+        choice = named_choice(path, replace(rules, kubernetes_version=version or rules.kubernetes_version))
         by_profile = profile_a or profile_b
-        return question.Side(replace(choice, config_name=path), by_profile and (profile or DEFAULT_SCHEDULER))
+        return question.Side(choice, by_profile and (profile or DEFAULT_SCHEDULER))
 
     left, right = side(a, profile_a, version_a), side(b or a, profile_b, version_b)
     if settings_only:
         answer = question.diff_settings(left, right)
     else:
-        shared = replace(left.choice, version=choose_scheduler(SchedulerFlags(**vars(rules))).version)
-        setting = prepare(source, SchedulerFlags(**vars(rules)), what_if, inputs, choice=shared)
+        common = SchedulerFlags(**vars(replace(rules, call_extenders=False, extender_url=None)))
+        choice = replace(left.choice, version=loading.scheduler_choice(common).version)
+        setting = prepare(source, common, what_if, inputs, choice=choice)
         manifests = setting.manifests if inputs.filename else None
         with progress_bar("Replaying") as progress:
-            answer = question.diff(setting.simulation, left, right, manifests, runs=runs, progress=progress)
+            answer = question.diff(
+                setting.simulation, left, right, manifests, runs=runs, calls=calls, progress=progress
+            )
     show(
         out.output,
         lambda: diff_page(answer, wide=out.is_wide, top=out.top),

@@ -29,6 +29,7 @@ def explain(
     node: Annotated[
         list[str] | None, Option(metavar="NAME", help="Show all about this node; give two to compare them.")
     ] = None,
+    trace: Annotated[bool, Option("--trace", help="Show the cycle step by step, through binding.")] = False,
     fail_on: FailOnFlag = None,
     inputs: InputFlags,
     source: ClusterFlags,
@@ -68,7 +69,7 @@ def explain(
         pods, scope = resolve(cluster, names or (), None if all_namespaces else setting.namespace, labels)
         subjects = list(map(Subject, pods))
     chosen = [cluster.nodes.rows.index(each) for name in node or () for each in find_nodes(cluster, name)]
-    depth = question.Depth.of(out.top, complete=out.is_complete, chosen=chosen)
+    depth = question.Depth.of(out.top, complete=out.is_complete, chosen=chosen, trace=trace)
     answer = question.explain(simulation, subjects, scope, depth, setting.kubectl)
     finish(
         answer,

@@ -6,7 +6,8 @@ import gc
 import io
 import os
 import sys
-from typing import Annotated
+from functools import cache
+from typing import Annotated, Any
 
 import typer
 
@@ -55,10 +56,15 @@ def _root(
     pass
 
 
+@cache
+def _program() -> Any:
+    return typer.main.get_command(app)
+
+
 def run(arguments: list[str]) -> int:
     """The exit status. Whatever goes wrong becomes one line on standard error."""
     try:
-        app(arguments, prog_name="kschedctl")
+        _program().main(arguments, prog_name="kschedctl")
     except SystemExit as end:
         return int(end.code or 0)
     except InputError as error:

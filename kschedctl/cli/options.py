@@ -38,6 +38,12 @@ class ClusterFlags:
     ] = "30s"
 
 
+PluginFlag = Annotated[
+    list[str] | None,
+    Option("--plugin", metavar="FILE.py", help="Load plugins for the config to enable (repeatable)."),
+]
+
+
 @dataclass(frozen=True)
 class RuleFlags:
     """All that describes the scheduler besides its config."""
@@ -48,6 +54,16 @@ class RuleFlags:
     assume_scheduler: Annotated[
         list[str] | None,
         Option(metavar="NAME=PROFILE", help="Judge the pods of another scheduler by a profile (repeatable)."),
+    ] = None
+    plugin: PluginFlag = None
+    call_extenders: Annotated[
+        bool,
+        Option(
+            "--call-extenders", help="Call the config's extenders. Some write to the cluster when called."
+        ),
+    ] = False
+    extender_url: Annotated[
+        list[str] | None, Option(metavar="OLD=NEW", help="Reach an extender at another address (repeatable).")
     ] = None
     sample: Annotated[
         bool, Option("--sample", help="Look at only as many nodes as the real scheduler does.")

@@ -1,10 +1,12 @@
 """`kschedctl plugins`."""
 
 from kschedctl.cli.config import OutputFlag, VersionFlag
-from kschedctl.cli.options import Format
+from kschedctl.cli.options import Format, PluginFlag
 
 
-def plugins(output: OutputFlag = Format.TABLE, kubernetes_version: VersionFlag = None) -> None:
+def plugins(
+    output: OutputFlag = Format.TABLE, kubernetes_version: VersionFlag = None, plugin: PluginFlag = None
+) -> None:
     """List the scheduler's plugins, with their extension points and default weights.
 
     -o wide adds what each is for, and its default args.
@@ -17,8 +19,10 @@ def plugins(output: OutputFlag = Format.TABLE, kubernetes_version: VersionFlag =
     from kschedctl.api.versions import REFERENCE, behaviours_of, parse_version
     from kschedctl.cli.finishing import show
     from kschedctl.config.catalogue import catalogue
+    from kschedctl.plugins.loading import load_plugins
     from kschedctl.render.config import plugins_document, plugins_page
 
+    load_plugins(plugin or ())
     version = REFERENCE if kubernetes_version is None else parse_version(kubernetes_version)
     listings = catalogue(behaviours_of(version))
     wide = output is Format.WIDE

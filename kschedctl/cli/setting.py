@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 from kschedctl.cli import loading
-from kschedctl.cli.options import ClusterFlags, InputFlags, SchedulerFlags, WhatIfFlags
+from kschedctl.cli.options import ClusterFlags, InputFlags, RuleFlags, SchedulerFlags, WhatIfFlags
 from kschedctl.errors import InputError
 from kschedctl.framework.chance import Chance
+from kschedctl.plugins.loading import load_plugins
 from kschedctl.questions.fixes.commands import Kubectl
 from kschedctl.questions.manifests import sole_file
 from kschedctl.simulation.assembly import SchedulerChoice, assemble
+from kschedctl.simulation.extenders import ExtenderCalls
 from kschedctl.simulation.growth import Growth
 from kschedctl.simulation.simulation import Simulation
 from kschedctl.simulation.what_if import WhatIf, suppose
@@ -29,8 +31,14 @@ class Setting:
     growth: Growth | None
 
 
-def choose_scheduler(flags: SchedulerFlags) -> SchedulerChoice:
-    return loading.scheduler_choice(flags)
+def named_choice(path: str, flags: RuleFlags) -> SchedulerChoice:
+    """For a config that is given by its file, or as `default`."""
+    with_config = replace(SchedulerFlags(**vars(flags)), config=None if path == "default" else path)
+    return replace(loading.scheduler_choice(with_config), config_name=path)
+
+
+def extender_calls(flags: RuleFlags) -> ExtenderCalls:
+    return ExtenderCalls(flags.call_extenders, flags.extender_url or ())
 
 
 def prepare(
@@ -43,12 +51,17 @@ def prepare(
     auto_growth: bool = False,
     choice: SchedulerChoice | None = None,
 ) -> Setting:
+    """`choice` is for a caller that has loaded the plugins and read the config already."""
     loading.check_one_stdin(inputs.filename, source.snapshot, what_if.apply, [scheduler.config])
     if inputs.server_dry_run and (source.demo or source.snapshot):
         raise InputError("--server-dry-run needs a live cluster")
-    choice = choice or choose_scheduler(scheduler)
+    calls = extender_calls(scheduler)
+    if choice is None:
+        load_plugins(scheduler.plugin or ())
+        choice = loading.scheduler_choice(scheduler)
     inventory = loading.read_source(source, events_of=inputs.namespace, all_events=all_events)
     simulation = assemble(inventory, choice)
+    calls.connect(simulation)
     simulation.chance = Chance(scheduler.sample, scheduler.seed)
     tolerates = inputs.extended_resource_toleration
     simulation.webhooks = Webhooks(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from kschedctl.api.meta import Document
 from kschedctl.api.versions import Behaviours
 from kschedctl.config.arguments import spelt_out
-from kschedctl.plugins.registry import KNOWN, RETIRED, default_plugins, points_of
+from kschedctl.plugins.registry import KNOWN, ORIGINS, RETIRED, default_plugins, points_of
 
 _PURPOSES = {
     "SchedulingGates": "Holds a pod back while it has scheduling gates",
@@ -36,6 +36,7 @@ _PURPOSES = {
 class Listing(NamedTuple):
     name: str
     purpose: str
+    origin: str
     points: tuple[str, ...]
     is_default: bool
     is_retired: bool
@@ -50,7 +51,8 @@ def catalogue(behaviours: Behaviours) -> list[Listing]:
     return [
         Listing(
             name,
-            _PURPOSES.get(name, ""),
+            _PURPOSES.get(name) or (KNOWN[name].__doc__ or "").strip().split("\n")[0],
+            ORIGINS.get(name, "kube-scheduler"),
             points_of(name),
             name in defaults,
             name in RETIRED,

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from kschedctl.api.versions import Behaviours
 from kschedctl.config.arguments import args_in_force
 from kschedctl.config.expansion import Expanded, expand
 from kschedctl.config.strict import refuse
-from kschedctl.config.v1 import Configuration
+from kschedctl.config.v1 import Configuration, Extender, ExtenderTLS
 from kschedctl.config.validation import faults
 from kschedctl.framework.profile import EXTENSION_POINTS, Profile
+from kschedctl.plugins.extender import HTTPExtender
+from kschedctl.plugins.extender.transport import Tls
 from kschedctl.plugins.registry import KNOWN
 
 
@@ -23,7 +27,10 @@ def build_profiles(config: Configuration, behaviours: Behaviours, origin: str) -
     """By scheduler name. Raises InputError as `checked` does."""
     profiles = checked(config, behaviours, origin)
     names = frozenset(profile.name for profile in profiles)
-    return {profile.name: _build(profile, config, names) for profile in profiles}
+    extenders = _extenders(config)
+    return {
+        profile.name: replace(_build(profile, config, names), extenders=extenders) for profile in profiles
+    }
 
 
 def _build(profile: Expanded, config: Configuration, scheduler_names: frozenset[str]) -> Profile:
@@ -36,3 +43,40 @@ def _build(profile: Expanded, config: Configuration, scheduler_names: frozenset[
     lost = [note.lost for note in config.notes if note.lost and note.profile in (None, profile.index)]
     unknown = tuple(dict.fromkeys([*profile.unknown, *lost]))
     return Profile(profile.name, at, profile.weights, scheduler_names, profile.percentage, unknown)
+
+
+def _extenders(config: Configuration) -> list[HTTPExtender]:
+    """The ignorable ones come last. They are named by their place in the config."""
+    alone = len(config.extenders) == 1
+    built = (
+        _extender("Extender" if alone else f"Extender{n}", each) for n, each in enumerate(config.extenders, 1)
+    )
+    return sorted(built, key=lambda extender: extender.ignorable)
+
+
+def _extender(name: str, written: Extender) -> HTTPExtender:
+    tls = written.tls_config or ExtenderTLS()
+    authority = tls.ca_data or tls.ca_file
+    return HTTPExtender(
+        name,
+        written.url_prefix,
+        {
+            "filter": written.filter_verb,
+            "prioritize": written.prioritize_verb,
+            "preempt": written.preempt_verb,
+        },
+        written.weight,
+        written.ignorable,
+        bool(written.bind_verb),
+        written.node_cache_capable,
+        frozenset(resource.name for resource in written.managed_resources),
+        written.timeout_seconds,
+        Tls(
+            # Upstream checks no certificate if enableHTTPS comes without an authority.
+            tls.insecure or (written.enable_https and not authority),
+            tls.server_name,
+            authority,
+            tls.cert_data or tls.cert_file,
+            tls.key_data or tls.key_file,
+        ),
+    )

@@ -17,7 +17,7 @@ from kschedctl.config.schema import Reading
 from kschedctl.config.strict import Finding
 from kschedctl.config.v1 import MULTI_POINT, Configuration
 from kschedctl.phrases import did_you_mean, quoted
-from kschedctl.plugins.registry import IN_TREE, RETIRED
+from kschedctl.plugins.registry import IN_TREE, ORIGINS, RETIRED, SHIPPED
 
 
 @dataclass(frozen=True)
@@ -85,6 +85,7 @@ def _missing(profile: Expanded, config: Configuration, behaviours: Behaviours) -
     # The clouds' own limits went in the release that began to count attachments.
     gone = CLOUD_LIMITS if behaviours.attach_limits_count_attachments else ()
     present = {"", *IN_TREE, *(name for name in CLOUD_LIMITS if name not in gone)}
+    present |= {name for name, origin in ORIGINS.items() if origin != SHIPPED}
     present |= RETIRED.keys() if config.converted_from else set()
     for point in (MULTI_POINT, *profile.at):
         for index, entry in enumerate(profile.written.at(point).enabled):

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Callable
 
+from kschedctl.api.pod import Pod
 from kschedctl.framework.cycle import Cycle
+from kschedctl.framework.extenders import extenders_for
 from kschedctl.framework.interface import (
     BindPlugin,
     PermitPlugin,
@@ -13,30 +14,80 @@ from kschedctl.framework.interface import (
     PreBindPlugin,
     ReservePlugin,
 )
-from kschedctl.framework.status import SUCCESS, Code, PluginError, Status, error, unschedulable
+from kschedctl.framework.permits import LONGEST_WAIT, WaitingPod
+from kschedctl.framework.status import SUCCESS, Code, PluginError, Status, error
 from kschedctl.phrases import quoted
+
+WAITING = Status(Code.WAIT)
+
+
+def start_binding(cycle: Cycle, node: int) -> Status:
+    """WAITING leaves the pod on its node and among `cycle.permits`, to be taken up by `finish_binding`."""
+    for reserver in cycle.profile.at(ReservePlugin):
+        if (status := _run(cycle, node, "Reserve", reserver.name, reserver.reserve)).code > Code.SKIP:
+            return _undone(cycle, node, status)
+    deadlines = {}
+    for plugin in cycle.profile.at(PermitPlugin):
+        status = _run(cycle, node, "Permit", plugin.name, plugin.permit)
+        if status.code is Code.WAIT:
+            deadlines[plugin.name] = cycle.permits.now + min(status.seconds, LONGEST_WAIT)
+        elif status.code > Code.SKIP:
+            return _undone(cycle, node, status)
+    if not deadlines:
+        return _bind(cycle, node)
+    assume(cycle, node)
+    cycle.permits.waiting[cycle.pod.key] = WaitingPod(cycle, node, cycle.permits.now, deadlines)
+    return WAITING
+
+
+def finish_binding(waiting: WaitingPod) -> Status:
+    """For a pod that has been allowed or rejected."""
+    cycle, verdict = waiting.cycle, waiting.verdict or SUCCESS
+    cycle.log("Permit", f"after {cycle.permits.now - waiting.since:g}s", verdict)
+    return _bind(cycle, waiting.node) if verdict == SUCCESS else _undone(cycle, waiting.node, verdict)
 
 
 def run_binding_cycle(cycle: Cycle, node: int) -> Status:
-    failed = next((status for status in _steps(cycle, node) if status.code > Code.SKIP), None)
-    if failed is not None:
-        for reserver in reversed(cycle.profile.at(ReservePlugin)):
-            reserver.unreserve(cycle, node)
-        return failed
-    for plugin in cycle.profile.at(PostBindPlugin):
-        plugin.post_bind(cycle, node)
+    """For a pod on its own: if it has to wait, nothing comes to allow it."""
+    if (status := start_binding(cycle, node)) != WAITING:
+        return status
+    waiting = cycle.permits.waiting.pop(cycle.pod.key)
+    cycle.permits.time_out(waiting)
+    return finish_binding(waiting)
+
+
+def assume(cycle: Cycle, node: int) -> None:
+    cycle.cluster.put(cycle.pod.with_spec(node_name=cycle.cluster.nodes[node].name))
+
+
+def _bind(cycle: Cycle, node: int) -> Status:
+    for plugin in cycle.profile.at(PreBindPlugin):
+        if (status := _run(cycle, node, "PreBind", plugin.name, plugin.pre_bind)).code > Code.SKIP:
+            return _undone(cycle, node, status)
+    if (binder := next((extender for extender in extenders_for(cycle) if extender.binds), None)) is not None:
+        cycle.log("Bind", binder.name, f"would bind through {binder.url}, which is never called")
+        assume(cycle, node)
+    else:
+        answers = (_run(cycle, node, "Bind", each.name, each.bind) for each in cycle.profile.at(BindPlugin))
+        status = next(
+            (each for each in answers if each.code is not Code.SKIP), error("no plugin bound the pod")
+        )
+        if status != SUCCESS:
+            return _undone(cycle, node, status)
+    for follower in cycle.profile.at(PostBindPlugin):
+        follower.post_bind(cycle, node)
+        cycle.log("PostBind", follower.name, SUCCESS)
     return SUCCESS
 
 
-def _steps(cycle: Cycle, node: int) -> Iterator[Status]:
-    at, run = cycle.profile.at, partial(_run, cycle, node)
-    yield from (run("Reserve", plugin.name, plugin.reserve) for plugin in at(ReservePlugin))
-    yield from (run("Permit", plugin.name, plugin.permit) for plugin in at(PermitPlugin))
-    yield from (run("PreBind", plugin.name, plugin.pre_bind) for plugin in at(PreBindPlugin))
-    answers = (run("Bind", plugin.name, plugin.bind) for plugin in at(BindPlugin))
-    yield next(
-        (status for status in answers if status.code is not Code.SKIP), error("no plugin bound the pod")
-    )
+def _undone(cycle: Cycle, node: int, status: Status) -> Status:
+    pod, cluster = cycle.pod, cycle.cluster
+    if (stored := cluster.get(Pod, pod.name, pod.namespace)) is not None and stored.spec.node_name:
+        cluster.put(pod.with_spec(node_name=""))
+    for reserver in reversed(cycle.profile.at(ReservePlugin)):
+        reserver.unreserve(cycle, node)
+        cycle.log("Unreserve", reserver.name, SUCCESS)
+    return status
 
 
 def _run(cycle: Cycle, node: int, point: str, plugin: str, step: Callable[[Cycle, int], Status]) -> Status:
@@ -44,8 +95,9 @@ def _run(cycle: Cycle, node: int, point: str, plugin: str, step: Callable[[Cycle
         status = step(cycle, node)
     except PluginError as fault:
         status = error(str(fault))
-    if status.code is Code.WAIT:  # one pod is scheduled at a time, so nothing can come to allow it
-        return unschedulable(f"rejected due to timeout after waiting at plugin {plugin}")
-    if status.code is Code.ERROR:
-        return error(f"running {point} plugin {quoted(plugin)}: {status.message}")
-    return status
+    cycle.log(point, plugin, status)
+    return (
+        error(f"running {point} plugin {quoted(plugin)}: {status.message}")
+        if status.code is Code.ERROR
+        else status
+    )

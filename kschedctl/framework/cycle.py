@@ -3,18 +3,25 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, cast
 
 from kschedctl.api.pod import Pod
 from kschedctl.api.versions import Behaviours
 from kschedctl.cluster.cluster import Cluster
 from kschedctl.framework.chance import Chance
-from kschedctl.framework.status import PluginError
+from kschedctl.framework.permits import Permits
+from kschedctl.framework.status import Code, PluginError, Status
 
 if TYPE_CHECKING:
     from kschedctl.framework.profile import Profile
 
 T = TypeVar("T")
+
+
+class Step(NamedTuple):
+    point: str
+    plugin: str
+    result: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,8 +38,17 @@ class Cycle:
     behaviours: Behaviours
     profile: Profile
     chance: Chance = field(default_factory=Chance)
+    permits: Permits = field(default_factory=Permits)
+    # Filled step by step, unless it is None.
+    trace: list[Step] | None = None
+    # Whether scorers are handed nodes without their pods and images, as after some extenders' replies.
+    bare_nodes: bool = False
     state: dict[StateKey[Any], Any] = field(default_factory=dict)
     skipped_filters: set[str] = field(default_factory=set)
+
+    def log(self, point: str, plugin: str, result: Status | str) -> None:
+        if self.trace is not None:
+            self.trace.append(Step(point, plugin, result if isinstance(result, str) else _in_words(result)))
 
     def write(self, key: StateKey[T], value: T) -> None:
         self.state[key] = value
@@ -41,3 +57,9 @@ class Cycle:
         if key not in self.state:
             raise PluginError(key.when_missing)
         return cast(T, self.state[key])
+
+
+def _in_words(status: Status) -> str:
+    if status.code is Code.WAIT:
+        return f"wait for up to {status.seconds:g}s"
+    return ": ".join(filter(None, (status.code.name.lower(), status.message)))

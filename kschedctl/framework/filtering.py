@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import reduce
 
 import numpy as np
@@ -31,6 +31,9 @@ class Filtering:
     cycle_for_post_filter: Cycle
     # The pod's nominated node, if that passes. Upstream then looks no further.
     nominated: int | None = None
+    # By extender, the nodes that it was not asked about.
+    unasked: dict[str, Mask] = field(default_factory=dict)
+    bare_nodes: bool = False
 
     @property
     def feasible(self) -> Mask:
@@ -49,6 +52,8 @@ class _PreFilters:
         self._cycle = cycle
         for plugin in cycle.profile.at(PreFilterPlugin):
             status = self._run(plugin)
+            if self.stopped is None:
+                cycle.log("PreFilter", plugin.name, status)
             if self.stopped is None and status.code > Code.SKIP:
                 self.status = status
                 if status.code is not Code.UNSCHEDULABLE:

@@ -51,7 +51,7 @@ class PreEnqueuePlugin(Plugin, ABC):
 
 class QueueSortPlugin(Plugin, ABC):
     @abstractmethod
-    def queue_key(self, pod: Pod) -> tuple[float, ...]:
+    def queue_key(self, cycle: Cycle) -> tuple[Any, ...]:
         """Lower keys are scheduled first."""
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from kschedctl.framework import interface
+from kschedctl.framework.extenders import Extender
 from kschedctl.framework.interface import Plugin
 
 P = TypeVar("P", bound=Plugin)
@@ -39,13 +40,15 @@ class Profile:
     percentage_of_nodes_to_score: int = 0
     # Enabled by the config, but not among ours.
     unknown_plugins: tuple[str, ...] = ()
+    # The scheduler's, in the order in which they are called.
+    extenders: Sequence[Extender] = ()
 
     def at(self, point: type[P]) -> Sequence[P]:
         return self.plugins.get(point, ())
 
     def nodes_to_find(self, nodes: int) -> int:
         """How many feasible nodes the real scheduler finds before it stops looking."""
-        if not self.at(interface.ScorePlugin):
+        if not self.at(interface.ScorePlugin) and not self.extenders:
             return min(nodes, 1)
         if nodes < _MIN_NODES_TO_FIND:
             return nodes

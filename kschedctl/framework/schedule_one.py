@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import enum
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
+
+from kschedctl.cluster.table import Ints, ints
 from kschedctl.cluster.topology import name_order
 from kschedctl.framework.cycle import Cycle
+from kschedctl.framework.extenders import run_filter_extenders
 from kschedctl.framework.filtering import Filtering, find_nodes_that_fit
 from kschedctl.framework.interface import PostFilterPlugin, PostFilterResult, PreEnqueuePlugin
 from kschedctl.framework.scoring import Scoring, prioritize_nodes
-from kschedctl.framework.status import SUCCESS, Code, PluginError, error, fit_error, unschedulable
+from kschedctl.framework.status import SUCCESS, Code, PluginError, Status, error, fit_error, unschedulable
+from kschedctl.phrases import quoted
 
 NO_NODES = "no nodes available to schedule pods"
 
@@ -35,6 +40,8 @@ class Attempt:
     # All that tie for the top. The first is chosen.
     best_nodes: tuple[int, ...] = ()
     post_filter: PostFilterResult | None = None
+    # Whether a node was chosen, and the binding cycle then refused the pod.
+    is_refused_late: bool = False
 
     @property
     def node(self) -> int | None:
@@ -45,17 +52,19 @@ class Attempt:
 
 def schedule_one(cycle: Cycle, *, preempt: bool = True) -> Attempt:
     """Decide, and change nothing. Without `preempt`, PostFilter is left out."""
-    held = (plugin.pre_enqueue(cycle) for plugin in cycle.profile.at(PreEnqueuePlugin))
-    gate = next((status for status in held if status != SUCCESS), None)
+    gate = _run_pre_enqueue(cycle)
     filtering = find_nodes_that_fit(cycle)
-    if gate is not None:
+    if gate != SUCCESS:
         return Attempt(cycle, Outcome.GATED, filtering, gate.message)
     if not len(cycle.cluster.nodes):
         return Attempt(cycle, Outcome.UNSCHEDULABLE, filtering, NO_NODES)
+    filtering, feasible = _nodes_to_score(cycle, filtering)
+    if cycle.trace is not None:
+        _log_filters(cycle, filtering)
     if filtering.halt.code is Code.ERROR:
         return Attempt(cycle, Outcome.UNSCHEDULABLE, filtering, filtering.halt.message)
-    if filtering.feasible.any():
-        return _select_host(cycle, filtering)
+    if len(feasible):
+        return _select_host(cycle, filtering, feasible)
 
     result = _run_post_filters(filtering) if preempt else PostFilterResult(unschedulable())
     message = fit_error(filtering.first, filtering.halt.message, result.status.message)
@@ -63,11 +72,41 @@ def schedule_one(cycle: Cycle, *, preempt: bool = True) -> Attempt:
     return Attempt(cycle, outcome, filtering, message, post_filter=result)
 
 
-def _select_host(cycle: Cycle, filtering: Filtering) -> Attempt:
-    feasible = cycle.chance.nodes_found(cycle, filtering.feasible)
-    if filtering.nominated is not None or len(feasible) == 1:
-        node = int(feasible[0]) if filtering.nominated is None else filtering.nominated
-        return Attempt(cycle, Outcome.SCHEDULED, filtering, best_nodes=(node,))
+def _run_pre_enqueue(cycle: Cycle) -> Status:
+    for plugin in cycle.profile.at(PreEnqueuePlugin):
+        try:
+            status = plugin.pre_enqueue(cycle)
+        except PluginError as fault:
+            status = error(f"running PreEnqueue plugin {quoted(plugin.name)}: {fault}")
+        cycle.log("PreEnqueue", plugin.name, status)
+        if status.code > Code.SKIP:
+            return status
+    return SUCCESS
+
+
+def _nodes_to_score(cycle: Cycle, filtering: Filtering) -> tuple[Filtering, Ints]:
+    if filtering.nominated is not None:
+        tried, nodes = run_filter_extenders(cycle, filtering, ints([filtering.nominated]))
+        if len(nodes):
+            return tried, nodes
+        filtering = replace(filtering, nominated=None)
+    return run_filter_extenders(cycle, filtering, cycle.chance.nodes_found(cycle, filtering.feasible))
+
+
+def _log_filters(cycle: Cycle, filtering: Filtering) -> None:
+    left = np.ones(len(filtering.first), np.bool_)
+    for name, verdicts in filtering.alone.items() if filtering.halt == SUCCESS else ():
+        if verdicts is not None:
+            dropped = int((left & ~verdicts.ok).sum())
+            left &= verdicts.ok
+            cycle.log("Filter", name, f"rules out {dropped:,}, leaves {int(left.sum()):,}")
+
+
+def _select_host(cycle: Cycle, filtering: Filtering, feasible: Ints) -> Attempt:
+    if len(feasible) == 1:
+        return Attempt(cycle, Outcome.SCHEDULED, filtering, best_nodes=(int(feasible[0]),))
+    if filtering.bare_nodes and cycle.behaviours.scorers_take_nodes_as_filtered:
+        cycle = replace(cycle, bare_nodes=True)
     try:
         scoring = prioritize_nodes(cycle, feasible)
     except PluginError as fault:
@@ -86,6 +125,7 @@ def _run_post_filters(filtering: Filtering) -> PostFilterResult:
             result = plugin.post_filter(cycle, filtering.first)
         except PluginError as fault:
             result = PostFilterResult(error(str(fault)))
+        cycle.log("PostFilter", plugin.name, result.status)
         if result.status.code is not Code.UNSCHEDULABLE:
             return result
         reasons += result.status.reasons

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -10,9 +11,13 @@ import numpy as np
 
 from kschedctl.cluster.table import Ints
 from kschedctl.framework.cycle import Cycle
+from kschedctl.framework.extenders import extenders_for
 from kschedctl.framework.interface import MAX_NODE_SCORE, PreScorePlugin, ScorePlugin
 from kschedctl.framework.status import Code, PluginError
 from kschedctl.phrases import quoted
+
+# Extenders score from 0 to 10.
+_POINTS_PER_EXTENDER_POINT = 10
 
 
 class PluginScores(NamedTuple):
@@ -41,7 +46,20 @@ def prioritize_nodes(cycle: Cycle, nodes: Ints) -> Scoring:
     """Raises PluginError with upstream's text."""
     skipped = {plugin.name for plugin in cycle.profile.at(PreScorePlugin) if _skips(plugin, cycle, nodes)}
     scorers = [plugin for plugin in cycle.profile.at(ScorePlugin) if plugin.name not in skipped]
-    return Scoring(nodes, {plugin.name: _score(plugin, cycle, nodes) for plugin in scorers})
+    scores = {plugin.name: _score(plugin, cycle, nodes) for plugin in scorers}
+    for extender in extenders_for(cycle):
+        with suppress(PluginError):  # even of one that is not ignorable
+            if (raw := extender.prioritize(cycle, nodes)) is not None:
+                scores[extender.name] = PluginScores(raw, raw * _POINTS_PER_EXTENDER_POINT, extender.weight)
+    for name, each in scores.items() if cycle.trace is not None else ():
+        cycle.log(
+            "Score", name, f"raw {_span(each.raw)}, normalized {_span(each.normalized)}, weight {each.weight}"
+        )
+    return Scoring(nodes, scores)
+
+
+def _span(scores: Ints) -> str:
+    return f"{scores.min()} to {scores.max()}" if np.ptp(scores) else str(scores[0])
 
 
 def default_normalize(scores: Ints, *, reverse: bool = False) -> Ints:
@@ -58,6 +76,7 @@ def _skips(plugin: PreScorePlugin, cycle: Cycle, nodes: Ints) -> bool:
             raise PluginError(status.message)
     except PluginError as fault:
         raise PluginError(f"running PreScore plugin {quoted(plugin.name)}: {fault}") from None
+    cycle.log("PreScore", plugin.name, status)
     return status.code is Code.SKIP
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kschedctl.cluster.table import Ints, Mask
+from kschedctl.cluster.table import Ints, Mask, ints
 
 
 class Code(enum.IntEnum):
@@ -27,6 +27,8 @@ class Code(enum.IntEnum):
 class Status(NamedTuple):
     code: Code
     reasons: tuple[str, ...] = ()
+    # How long to wait, with the code WAIT.
+    seconds: float = 0
 
     @property
     def message(self) -> str:
@@ -53,6 +55,10 @@ def error(reason: str) -> Status:
     return Status(Code.ERROR, (reason,))
 
 
+def wait(seconds: float) -> Status:
+    return Status(Code.WAIT, seconds=max(seconds, 0))
+
+
 class PluginError(Exception):
     """Raised in place of an Error status that would be the same for every node."""
 
@@ -67,6 +73,12 @@ class Verdicts:
     @classmethod
     def uniform(cls, size: int, status: Status = SUCCESS) -> Verdicts:
         return cls(np.zeros(size, np.int64)) if status == SUCCESS else cls(np.ones(size, np.int64), [status])
+
+    @classmethod
+    def of(cls, statuses: Iterable[Status]) -> Verdicts:
+        known = {SUCCESS: 0}
+        which = ints(known.setdefault(status, len(known)) for status in statuses)
+        return cls(which, list(known)[1:])
 
     @classmethod
     def first_of(cls, size: int, checks: Iterable[tuple[Mask, Status]]) -> Verdicts:
@@ -87,7 +99,7 @@ class Verdicts:
                 earlier = verdicts.which[failing]
                 successor = np.zeros(len(verdicts.statuses), np.int64)
                 for index in np.bincount(earlier).nonzero()[0].tolist():
-                    code, reasons = verdicts.statuses[index]
+                    code, reasons, _ = verdicts.statuses[index]
                     successor[index] = len(verdicts.statuses)
                     verdicts.statuses.append(Status(max(code, status.code), reasons + status.reasons))
                 verdicts.which[failing] = successor[earlier]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from kschedctl.framework.binding import assume
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.interface import BindPlugin
 from kschedctl.framework.status import SUCCESS, Status
@@ -9,5 +10,5 @@ from kschedctl.framework.status import SUCCESS, Status
 
 class DefaultBinder(BindPlugin):
     def bind(self, cycle: Cycle, node: int) -> Status:
-        cycle.cluster.put(cycle.pod.with_spec(node_name=cycle.cluster.nodes[node].name))
+        assume(cycle, node)
         return SUCCESS

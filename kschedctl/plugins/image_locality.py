@@ -43,7 +43,7 @@ class ImageLocality(ScorePlugin):
         names, containers = self._wanted(cycle)
         images, size = cycle.cluster.derived(_images), len(cycle.cluster.nodes)
         held = np.zeros(size, np.int64)
-        for image in filter(None, map(images.get, names)):
+        for image in () if cycle.bare_nodes else filter(None, map(images.get, names)):
             held[list(image.nodes)] += int(image.size * (len(image.nodes) / size))
         most = _MOST_PER_CONTAINER * max(containers, 1)
         above_least: Ints = held[nodes].clip(_LEAST, most) - _LEAST

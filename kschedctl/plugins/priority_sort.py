@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 
-from kschedctl.api.pod import Pod
+from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.interface import QueueSortPlugin
 
 
 class PrioritySort(QueueSortPlugin):
-    def queue_key(self, pod: Pod) -> tuple[float, ...]:
-        created = pod.metadata.creation_timestamp
-        return -pod.priority, created.timestamp() if created else math.inf
+    def queue_key(self, cycle: Cycle) -> tuple[float, ...]:
+        created = cycle.pod.metadata.creation_timestamp
+        return -cycle.pod.priority, created.timestamp() if created else math.inf

@@ -1,12 +1,22 @@
-"""The in-tree plugins, and those that each version runs by default."""
+"""The plugins that configs can name, and those that each version runs by default."""
 
 from __future__ import annotations
 
 from functools import lru_cache
+from typing import Any
 
+import msgspec
+
+from kschedctl import plugin as public
+from kschedctl.api.kinds import KINDS
+from kschedctl.api.meta import Object
 from kschedctl.api.versions import Behaviours
+from kschedctl.errors import InputError
 from kschedctl.framework.interface import Plugin
 from kschedctl.framework.profile import EXTENSION_POINTS
+from kschedctl.phrases import listed, quoted
+from kschedctl.plugin.adapter import adapted
+from kschedctl.plugins.coscheduling import Coscheduling
 from kschedctl.plugins.default_binder import DefaultBinder
 from kschedctl.plugins.default_preemption import DefaultPreemption
 from kschedctl.plugins.dynamic_resources import DynamicResources
@@ -53,7 +63,50 @@ _WEIGHTS: dict[type[Plugin], int] = {
 IN_TREE = {plugin.__name__: plugin for plugin in _WEIGHTS}
 # Old configs name these, and kube-scheduler no longer has them.
 RETIRED: dict[str, type[Plugin]] = {NodePreferAvoidPods.__name__: NodePreferAvoidPods}
+# With those that `register` adds, each of which has its origin in ORIGINS.
 KNOWN = IN_TREE | RETIRED
+ORIGINS: dict[str, str] = {}
+SHIPPED = "scheduler-plugins"
+
+
+def register(plugin: type, origin: str) -> None:
+    """Makes a plugin of either form known to configs, for the rest of the process."""
+    name = plugin.__name__
+    if name in KNOWN and ORIGINS.get(name) not in (origin, SHIPPED):
+        raise InputError(
+            f"{origin}: there is a plugin {name} already, from {ORIGINS.get(name, 'kube-scheduler')}"
+        )
+    runnable: Any = adapted(plugin) if issubclass(plugin, public.Plugin) else plugin
+    if not any(issubclass(runnable, interface) for interface in EXTENSION_POINTS.values()):
+        raise InputError(f"{origin}: {name} has no method of any extension point, such as filter or score")
+    if missing := sorted(getattr(runnable, "__abstractmethods__", ())):
+        raise InputError(f"{origin}: {name} lacks the method {listed(missing)}")
+    try:
+        runnable.args_type()
+    except TypeError:
+        raise InputError(f"{origin}: every field in the args_type of {name} needs a default") from None
+    for kind in getattr(plugin, "kinds", ()):
+        _read_too(kind, origin)
+    KNOWN[name], ORIGINS[name] = runnable, origin
+    points_of.cache_clear()
+
+
+def reset() -> None:
+    """Back to the plugins that come with kschedctl."""
+    for name in ORIGINS:
+        del KNOWN[name]
+    ORIGINS.clear()
+    register(Coscheduling, SHIPPED)
+
+
+def _read_too(kind: str, origin: str) -> None:
+    version, _, name = kind.rpartition("/")
+    if "/" not in version or not name.isidentifier():
+        raise InputError(f"{origin}: kinds: write {quoted(kind)} as group/version/Kind")
+    if name not in KINDS:
+        traits = {"group_version": version, "is_custom": True}
+        custom: Any = msgspec.defstruct(name, [], bases=(Object,), namespace=traits, frozen=True)
+        KINDS[name] = custom
 
 
 @lru_cache
@@ -71,3 +124,6 @@ def default_plugins(behaviours: Behaviours) -> dict[str, int]:
     if not behaviours.scheduling_gates_come_first:
         plugins[SchedulingGates] = plugins.pop(SchedulingGates)
     return {plugin.__name__: weight for plugin, weight in plugins.items()}
+
+
+reset()

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from kschedctl.errors import InputError
+from kschedctl.framework.interface import PermitPlugin
 from kschedctl.phrases import counted, listed
 from kschedctl.questions.subjects import Subject
 from kschedctl.simulation.api_server import renew_ephemeral_claims
@@ -43,6 +44,12 @@ def next_subject(controller: Controller) -> Subject:
     except RejectedError as refusal:
         return Subject(pod, manifest, str(refusal))
     renew_ephemeral_claims(simulation, pod)
+    if (profile := simulation.profile_for(pod)) is not None and profile.at(PermitPlugin):
+        # It may have to wait for the others, so they must exist.
+        simulation.cluster.put(pod.unbound())
+        controller.new[pod.name] = None
+        for _ in range(controller.wanted - len(controller.new)):
+            controller.create(controller.next_pod())
     return Subject(pod, manifest)
 
 

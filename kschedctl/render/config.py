@@ -140,7 +140,9 @@ def plugins_page(listings: Sequence[Listing], version: Version, *, wide: bool = 
     rows, previous = [], ""
     for listing in listings:
         section = (
-            "Only in old configs" if listing.is_retired else "" if listing.is_default else "Off by default"
+            "Only in old configs"
+            if listing.is_retired
+            else f"From {listing.origin}{'' if listing.is_default else ', off by default'}"
         )
         cells: list[Line] = [listing.name, str(listing.weight or "-"), ", ".join(listing.points)]
         remarks = [listing.purpose, *_settings(listing.default_args)] if wide else []
@@ -156,6 +158,7 @@ def plugins_document(listings: Sequence[Listing], version: Version) -> Document:
         {
             "name": listing.name,
             "purpose": listing.purpose,
+            "origin": listing.origin,
             "extensionPoints": list(listing.points),
             "enabledByDefault": listing.is_default,
             "retired": listing.is_retired,

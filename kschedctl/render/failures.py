@@ -23,7 +23,7 @@ _LONGEST_NAME = 24
 _VERBS = {
     Outcome.REJECTED: "refused by the API server",
     Outcome.GATED: "gated",
-    Outcome.UNKNOWN: "for an unknown scheduler",
+    Outcome.UNKNOWN: "that cannot be judged",
 }
 
 

@@ -4,21 +4,28 @@ from __future__ import annotations
 
 import heapq
 import itertools
+from collections import Counter
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
+from typing import Any
 
+from kschedctl.api.node import Node
 from kschedctl.api.pod import Pod
-from kschedctl.framework.binding import run_binding_cycle
+from kschedctl.framework.binding import WAITING, finish_binding, start_binding
 from kschedctl.framework.interface import QueueSortPlugin
-from kschedctl.framework.schedule_one import Attempt, Outcome
+from kschedctl.framework.permits import Permits, WaitingPod
+from kschedctl.framework.schedule_one import Attempt, Outcome, schedule_one
 from kschedctl.framework.status import SUCCESS
+from kschedctl.plugins.registry import IN_TREE
 from kschedctl.simulation.api_server import delete_pod, renew_ephemeral_claims
 from kschedctl.simulation.assembly import default_profile
 from kschedctl.simulation.simulation import Simulation
 from kschedctl.simulation.storage import provision_for
 
-# The filters that another pod's arrival can satisfy. Any filter can be helped by a departure.
+# The in-tree filters that another pod's arrival can satisfy. Any filter can be helped by a departure.
 _HELPED_BY_ARRIVALS = ("InterPodAffinity", "PodTopologySpread")
+# A refusal at Permit frees room, which wakes other pods. Without a limit two gangs could take turns for ever.
+_MOST_REFUSALS = 2
 
 # Called after each attempt, with the number of pods in the queue.
 Progress = Callable[[int], object]
@@ -53,22 +60,31 @@ class Queue:
     results: dict[str, Result] = field(default_factory=dict)
     # The pods that preemption evicted, as they were, each with the key of its preemptor.
     evicted: dict[str, tuple[Pod, str]] = field(default_factory=dict)
+    permits: Permits = field(default_factory=Permits)
 
     def __post_init__(self) -> None:
-        self._active: list[tuple[tuple[float, ...], int, Pod]] = []
+        self._active: list[tuple[tuple[Any, ...], int, Pod]] = []
         self._waiting: dict[str, _Waiting] = {}
         self._tickets = itertools.count()
         self._arrivals = self._departures = 0
         # Pods like one that has just failed fail alike, for as long as nothing changes.
         self._failures: dict[Hashable, tuple[Result, bool]] = {}
-        sorters = default_profile(self.simulation).at(QueueSortPlugin)
-        self._key: Callable[[Pod], tuple[float, ...]] = (
-            sorters[0].queue_key if sorters else lambda pod: (-pod.priority,)
+        self._bound = 0
+        # A pod that was held when the queue began is not tried again.
+        self._refusals = Counter(dict.fromkeys(self.permits.waiting, _MOST_REFUSALS))
+        self._sorting = next(iter(self.simulation.profiles.values()), None) or default_profile(
+            self.simulation
         )
 
     def add(self, pod: Pod) -> None:
         """The pod is in the cluster already, unbound."""
-        heapq.heappush(self._active, (self._key(pod), next(self._tickets), pod))
+        sorters = self._sorting.at(QueueSortPlugin)
+        key = (
+            sorters[0].queue_key(self.simulation.cycle(pod, self._sorting, self.permits))
+            if sorters
+            else (-pod.priority,)
+        )
+        heapq.heappush(self._active, (key, next(self._tickets), pod))
 
     def remove(self, pod: Pod) -> None:
         delete_pod(self.simulation, pod)
@@ -95,17 +111,42 @@ class Queue:
 
     def run(self) -> bool:
         """Until no pod is left that could be placed. Says whether any was."""
-        arrivals = self._arrivals
-        while self._active or self._reactivate():
-            pod = heapq.heappop(self._active)[-1]
-            stored = self.simulation.cluster.get(Pod, pod.name, pod.namespace)
-            if stored is not None and not stored.spec.node_name:
-                result = self._schedule(pod)
-                self.results.pop(pod.key, None)
-                self.results[pod.key] = result
-                if self.progress is not None:
-                    self.progress(len(self._active))
-        return self._arrivals > arrivals
+        bound = self._bound
+        while self._active or self._reactivate() or self.permits.waiting:
+            if self._active:
+                self._try(heapq.heappop(self._active)[-1])
+            elif all(held.verdict is None for held in self.permits.waiting.values()):
+                self.permits.run_out_the_clock()
+            while (held := self.permits.next_decided()) is not None:
+                self._release(held)
+        return self._bound > bound
+
+    def _try(self, pod: Pod) -> None:
+        stored = self.simulation.cluster.get(Pod, pod.name, pod.namespace)
+        if stored is not None and not stored.spec.node_name:
+            self._record(self._schedule(pod))
+            if self.progress is not None:
+                self.progress(len(self._active))
+
+    def _record(self, result: Result) -> None:
+        self.results.pop(result.pod.key, None)
+        self.results[result.pod.key] = result
+
+    def _release(self, held: WaitingPod) -> None:
+        pod, node = held.cycle.pod, self.simulation.cluster.nodes[held.node]
+        if (status := finish_binding(held)) == SUCCESS:
+            self._on_bound(pod, node)
+            self.results.setdefault(pod.key, Result(pod, Outcome.SCHEDULED, node.name))
+            return
+        self._record(Result(pod, Outcome.UNSCHEDULABLE, message=status.message))
+        self._refusals[pod.key] += 1
+        if self._refusals[pod.key] < _MOST_REFUSALS:
+            self._waiting[pod.key] = _Waiting(pod, None, self._departures)
+        self.note_change()
+
+    def _on_bound(self, pod: Pod, node: Node) -> None:
+        provision_for(self.simulation.cluster, pod, node)
+        self._bound += 1
 
     def _reactivate(self) -> bool:
         for key, waiting in list(self._waiting.items()):
@@ -118,13 +159,18 @@ class Queue:
         if (profile := simulation.profile_for(pod)) is None:
             return Result(pod, Outcome.UNKNOWN)
         if not self._failures or pod.likeness not in self._failures:
-            attempt = simulation.attempt(pod, profile, preempt=self.preempt)
+            attempt = schedule_one(simulation.cycle(pod, profile, self.permits), preempt=self.preempt)
             if attempt.node is None:
                 result = Result(pod, attempt.outcome, message=attempt.message)
             elif (result := self._place(attempt, attempt.node)).node is not None:
                 return result
-            alone = (attempt.filtering.alone.get(name) for name in _HELPED_BY_ARRIVALS)
-            self._failures[pod.likeness] = result, any(v is not None and not v.ok.all() for v in alone)
+            failing = (
+                name for name, v in attempt.filtering.alone.items() if v is not None and not v.ok.all()
+            )
+            self._failures[pod.likeness] = (
+                result,
+                any(name in _HELPED_BY_ARRIVALS or name not in IN_TREE for name in failing),
+            )
         failure, awaits_arrivals = self._failures[pod.likeness]
         self._waiting[pod.key] = _Waiting(pod, self._arrivals if awaits_arrivals else None, self._departures)
         return Result(pod, failure.outcome, message=failure.message)
@@ -133,6 +179,12 @@ class Queue:
         simulation, pod = self.simulation, attempt.cycle.pod
         victims = tuple(victim.pod for victim in attempt.post_filter.victims) if attempt.post_filter else ()
         for victim in victims:
+            if (
+                held := self.permits.waiting.get(victim.key)
+            ) is not None:  # it has not started, so it only loses its place
+                held.reject("preempted")
+                self._release(self.permits.waiting.pop(victim.key))
+                continue
             self.evicted.setdefault(victim.key, (victim, pod.key))
             if victim.controller is None or victim.is_static or victim.terminating:
                 delete_pod(simulation, victim)
@@ -140,9 +192,10 @@ class Queue:
             else:
                 self.replace(victim)
         target = simulation.cluster.nodes[node]
-        if (status := run_binding_cycle(attempt.cycle, node)) != SUCCESS:
+        if (status := start_binding(attempt.cycle, node)) == SUCCESS:
+            self._on_bound(pod, target)
+        elif status != WAITING:
             return Result(pod, Outcome.UNSCHEDULABLE, message=status.message)
-        provision_for(simulation.cluster, pod, target)
         simulation.chance.advance()
         self._arrivals += 1
         self._failures.clear()

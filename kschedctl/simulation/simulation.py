@@ -16,6 +16,7 @@ from kschedctl.api.versions import Behaviours, Version
 from kschedctl.cluster.cluster import Cluster
 from kschedctl.framework.chance import Chance
 from kschedctl.framework.cycle import Cycle
+from kschedctl.framework.permits import Permits
 from kschedctl.framework.profile import Profile
 from kschedctl.framework.schedule_one import Attempt, schedule_one
 from kschedctl.sources.coverage import Coverage
@@ -73,8 +74,11 @@ class Simulation:
         if (caveat := Caveat(code, message)) not in self.caveats:
             self.caveats.append(caveat)
 
+    def cycle(self, pod: Pod, profile: Profile, permits: Permits | None = None) -> Cycle:
+        return Cycle(pod, self.cluster, self.behaviours, profile, self.chance, permits or Permits())
+
     def attempt(self, pod: Pod, profile: Profile, *, preempt: bool = True) -> Attempt:
-        return schedule_one(Cycle(pod, self.cluster, self.behaviours, profile, self.chance), preempt=preempt)
+        return schedule_one(self.cycle(pod, profile), preempt=preempt)
 
     def apply(self, changes: Iterable[Change]) -> None:
         """Raises LookupError or RejectedError for a change that the API server would not take."""

@@ -27,8 +27,6 @@ from kschedctl.api.storage import (
 from kschedctl.api.versions import Behaviours
 from kschedctl.cluster.claims import bind_claim
 from kschedctl.cluster.cluster import Cluster
-from kschedctl.framework.cycle import Cycle
-from kschedctl.framework.profile import Profile
 from kschedctl.plugins.volumes.claims import class_of, volume_of
 from kschedctl.plugins.volumes.migration import BY_PLUGIN
 from kschedctl.plugins.volumes.supply import mismatch, volumes_by_class
@@ -52,12 +50,7 @@ def create_claim(cluster: Cluster, behaviours: Behaviours, claim: PersistentVolu
         offers = list(filter(None, [volume_of(cluster, claim)]))
     else:
         offers = cluster.derived(volumes_by_class).get(claim.class_name, [])
-    fitting = [
-        volume
-        for volume in offers
-        if mismatch(Cycle(Pod(), cluster, behaviours, Profile("", {}, {}, frozenset())), volume, claim)
-        is None
-    ]
+    fitting = [volume for volume in offers if mismatch(behaviours, volume, claim) is None]
     reserved = [volume for volume in fitting if volume.is_reserved_for(claim) or claim.spec.volume_name]
     waits = storage_class is not None and storage_class.waits_for_consumer
     if volume := next(iter(reserved or ([] if waits else fitting)), None):

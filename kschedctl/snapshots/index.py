@@ -7,7 +7,7 @@ decodes the pods' documents instead.
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import repeat
 from operator import attrgetter
@@ -42,7 +42,7 @@ def build_index(pods: Sequence[Pod]) -> bytes:
     return msgspec.json.encode(_Index(_model(), len(pods), columns))
 
 
-def indexed_pods(text: bytes, documents: Sequence[Raw], origin: str) -> list[Pod] | None:
+def indexed_pods(text: bytes, documents: Sequence[Callable[[], Raw]], origin: str) -> list[Pod] | None:
     """The pods that `documents` ends with, or None if this release cannot use the index."""
     try:
         index = msgspec.json.decode(text, type=_Index)
@@ -50,7 +50,7 @@ def indexed_pods(text: bytes, documents: Sequence[Raw], origin: str) -> list[Pod
             return None
         parts = [map(struct, *_cells(index, part, struct)) for part, struct in _PARTS.items()]
         return [
-            Pod(spec, status, api_version="v1", kind="Pod", metadata=metadata, origin=origin, raw=raw)
+            Pod(spec, status, api_version="v1", kind="Pod", metadata=metadata, origin=origin, packed=raw)
             for metadata, spec, status, raw in zip(*parts, documents[-index.pods :], strict=True)
         ]
     except (ValueError, LookupError, RecursionError, msgspec.DecodeError):

@@ -5,15 +5,15 @@ from __future__ import annotations
 import hashlib
 import re
 import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cache
 from itertools import accumulate, pairwise
 
 import msgspec
 from msgspec import Raw
 
 from kschedctl.api.kinds import decode_value, describe_fault
-from kschedctl.api.pod import Pod
 from kschedctl.errors import InputError
 from kschedctl.snapshots.index import indexed_pods
 from kschedctl.snapshots.layout import FORMAT, MAGIC, VERSION, Header, Preamble
@@ -24,8 +24,21 @@ from kschedctl.sources.inventory import Inventory
 from kschedctl.sources.limits import Budget
 
 _LONGEST_HEADER = 2**24
+_LARGEST_BLOCK = 2**16
+_LEAST_OBJECT = 50
 _STEP = 2**24
 _UNPACKED = re.compile(rb'[{,]\s*"format"\s*:\s*"%b"' % FORMAT.encode())
+
+
+class _Line(msgspec.Struct, frozen=True, gc=False):
+    """An object's document, which is unpacked when it is called for."""
+
+    block: Callable[[int], list[Raw]]
+    number: int
+    position: int
+
+    def __call__(self) -> Raw:
+        return self.block(self.number)[self.position]
 
 
 def open_cluster(paths: Sequence[str]) -> Inventory:
@@ -34,13 +47,19 @@ def open_cluster(paths: Sequence[str]) -> Inventory:
 
 
 def add_if_snapshot(inventory: Inventory, data: Contents, origin: str) -> bool:
-    try:
+    with _checked(origin):
         if data[:2] == GZIP:
             return _add_packed(inventory, data, origin)
         # Whatever the encoding and the layout in which it was saved again.
         if is_ours := bool(_UNPACKED.search(data[: 2**16].replace(b"\0", b""))):
             _add_unpacked(inventory, data, origin)
         return is_ours
+
+
+@contextmanager
+def _checked(origin: str) -> Iterator[None]:
+    try:
+        yield
     except (zlib.error, UnicodeError, RecursionError, msgspec.DecodeError) as error:
         raise _damaged(origin, str(error)) from None
 
@@ -63,14 +82,26 @@ def _add_packed(inventory: Inventory, data: Contents, origin: str) -> bool:
         raise _damaged(origin, "it is cut short")
     if hashlib.sha256(body).hexdigest() != header.sha256:
         raise _damaged(origin, "its checksum does not match")
+    packed = [body[start:end] for start, end in pairwise(accumulate(header.members, initial=0))]
+    size = header.objects_per_block
+    if not 0 < size <= _LARGEST_BLOCK or len(packed) != 1 + -(-header.objects // size):
+        raise _damaged(origin, f"it has no room for its {header.objects:,} objects")
     budget = Budget(origin, len(data))
-    members = (
-        b"".join(_inflated(body[start:end], budget))
-        for start, end in pairwise(accumulate(header.members, initial=0))
-    )
-    index = next(members, b"")
-    documents = [Raw(line) for block in members for line in block.split(b"\n") if line]
-    _add(inventory, header, indexed_pods(index, documents, origin) or [], documents, origin)
+    budget.expand(header.objects * _LEAST_OBJECT)
+
+    @cache
+    def block(number: int) -> list[Raw]:
+        with _checked(origin):
+            lines = b"".join(_inflated(packed[1 + number], budget)).splitlines()
+        if len(lines) != min(size, header.objects - number * size):
+            raise _damaged(origin, f"it has other than its {header.objects:,} objects")
+        return list(map(Raw, lines))
+
+    documents = [_Line(block, *divmod(position, size)) for position in range(header.objects)]
+    pods = indexed_pods(b"".join(_inflated(packed[0], budget)), documents, origin) or []
+    inventory.add_capture(header.capture)
+    inventory.add_items((line() for line in documents[: len(documents) - len(pods)]), origin)
+    inventory.objects += pods
     return True
 
 
@@ -80,18 +111,11 @@ def _add_unpacked(inventory: Inventory, text: Contents, origin: str) -> None:
     if len(values) == 1:
         with suppress(msgspec.ValidationError):  # as `jq -s` leaves it
             values = msgspec.json.decode(values[0], type=list[Raw])
-    _add(inventory, _header(values[0] if values else b"", origin), [], values[2:], origin)
-
-
-def _add(
-    inventory: Inventory, header: Header, pods: Sequence[Pod], documents: list[Raw], origin: str
-) -> None:
-    """`pods` are the last documents, already decoded."""
+    header, documents = _header(values[0] if values else b"", origin), values[2:]
     if len(documents) != header.objects:
         raise _damaged(origin, f"it has {len(documents):,} of its {header.objects:,} objects")
     inventory.add_capture(header.capture)
-    inventory.add_items(documents[: len(documents) - len(pods)], origin)
-    inventory.objects += pods
+    inventory.add_items(documents, origin)
 
 
 def _header(line: Raw | bytes, origin: str) -> Header:

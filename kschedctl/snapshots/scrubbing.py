@@ -52,7 +52,7 @@ def _scrubbed(obj: Object) -> Object:
     # The source may have told these by a list or a path.
     document |= {"apiVersion": obj.api_version or obj.group_version, "kind": type(obj).__name__}
     document["metadata"] |= {"name": obj.name} | ({"namespace": obj.namespace} if obj.namespace else {})
-    return msgspec.structs.replace(obj, raw=Raw(msgspec.json.encode(document)))
+    return msgspec.structs.replace(obj, packed=Raw(msgspec.json.encode(document)))
 
 
 def _scrub(value: Any) -> None:

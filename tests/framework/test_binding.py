@@ -2,11 +2,15 @@
 
 import pytest
 
+from kschedctl.api.meta import ObjectMeta
+from kschedctl.api.node import Node
+from kschedctl.api.pod import Pod
+from kschedctl.cluster.cluster import Cluster
 from kschedctl.framework import interface
 from kschedctl.framework.binding import run_binding_cycle
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.profile import Profile
-from kschedctl.framework.status import SKIP, SUCCESS, Code, PluginError, Status, error, unschedulable
+from kschedctl.framework.status import SKIP, SUCCESS, Code, PluginError, error, unschedulable, wait
 
 POINTS = (
     interface.ReservePlugin,
@@ -41,8 +45,9 @@ def bind(first, second=None):
     """The status and the calls, given what the two plugins answer at each step."""
     calls = []
     plugins = [Witness("A", calls, first), Witness("B", calls, second or {})]
+    pod, node = Pod(metadata=ObjectMeta("web", namespace="shop")), Node(metadata=ObjectMeta("n0"))
     profile = Profile("test", dict.fromkeys(POINTS, plugins), {}, frozenset(["test"]))
-    return run_binding_cycle(Cycle(None, None, None, profile), 0), calls
+    return run_binding_cycle(Cycle(pod, Cluster([node, pod]), None, profile), 0), calls
 
 
 UP_TO_BIND = ["reserve A", "reserve B", "permit A", "permit B", "pre_bind A", "pre_bind B", "bind A"]
@@ -77,6 +82,6 @@ def test_an_error_names_the_point_and_the_plugin(answer):
 
 
 def test_a_pod_that_must_wait_times_out_since_no_other_can_come():
-    status, calls = bind({}, {"permit": Status(Code.WAIT)})
+    status, calls = bind({}, {"permit": wait(90)})
     assert (status.code, calls) == (Code.UNSCHEDULABLE, [*UP_TO_BIND[:4], *UNDO])
-    assert "waiting at plugin B" in status.message
+    assert status.message == "rejected due to timeout after waiting 1m30s at plugin B"

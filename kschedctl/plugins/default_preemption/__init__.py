@@ -15,6 +15,7 @@ from kschedctl.framework.interface import Args, PostFilterPlugin, PostFilterResu
 from kschedctl.framework.status import (
     SUCCESS,
     Code,
+    PluginError,
     Status,
     Verdicts,
     error,
@@ -23,8 +24,8 @@ from kschedctl.framework.status import (
     unschedulable,
 )
 from kschedctl.phrases import aggregated, counted, listed, quoted
-from kschedctl.plugins.default_preemption.choice import pick_one_node
-from kschedctl.plugins.default_preemption.victims import select_victims, without_lower_pods
+from kschedctl.plugins.default_preemption.choice import after_extenders, first_found, pick_one_node
+from kschedctl.plugins.default_preemption.victims import Candidate, select_victims, without_lower_pods
 
 _NOT_HELPFUL = unresolvable("Preemption is not helpful for scheduling")
 _NO_VICTIMS = unresolvable("No preemption victims found for incoming pod")
@@ -66,10 +67,7 @@ class DefaultPreemption(PreEnqueuePlugin, PostFilterPlugin):
 
         candidates = list(select_victims(cycle, has_victims & remaining.ok))
         if usable := [candidate for candidate in candidates if candidate.victims]:
-            winner, explanation = pick_one_node(cycle.cluster, usable)
-            if len(usable) > (sought := self._candidates_sought(int(potential.sum()))):
-                explanation += f" The real scheduler stops looking at {sought:,}, so it may choose another."
-            return PostFilterResult(SUCCESS, explanation, winner.node, winner.victims)
+            return self._choose(cycle, usable, int(potential.sum()))
 
         errors = [remaining[node].message for node in np.flatnonzero(remaining.having(Code.ERROR)).tolist()]
         names = (cycle.cluster.nodes[candidate.node].name for candidate in candidates)
@@ -81,6 +79,25 @@ class DefaultPreemption(PreEnqueuePlugin, PostFilterPlugin):
         )
         explanation = _why_not(cycle.pod, potential, has_victims, remaining)
         return PostFilterResult(unschedulable(f"preemption: {fit_error(outcome)}"), explanation)
+
+    def _choose(self, cycle: Cycle, candidates: list[Candidate], potential: int) -> PostFilterResult:
+        sought = self._candidates_sought(potential)
+        is_draw = len(candidates) > sought and not cycle.chance.sample
+        if cycle.chance.sample:
+            candidates = first_found(candidates, sought, cycle.chance)
+        try:
+            candidates = after_extenders(cycle, candidates)
+        except PluginError as fault:
+            return PostFilterResult(
+                error(f"preemption: {fault}"), f"Preemption fails at an extender: {fault}."
+            )
+        if not candidates:
+            status = unschedulable("preemption: no candidate node for preemption")
+            return PostFilterResult(status, "Evicting pods would make room, but an extender rules it out.")
+        winner, explanation = pick_one_node(cycle.cluster, candidates)
+        if is_draw:
+            explanation += f" The real scheduler stops looking at {sought:,}, so it may choose another."
+        return PostFilterResult(SUCCESS, explanation, winner.node, winner.victims)
 
     def _candidates_sought(self, nodes: int) -> int:
         return max(

@@ -5,6 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from kschedctl.cluster.cluster import Cluster
+from kschedctl.framework.chance import Chance
+from kschedctl.framework.cycle import Cycle
+from kschedctl.framework.extenders import Evictions, run_preempt_extenders
+from kschedctl.framework.interface import Victim
 from kschedctl.phrases import counted
 from kschedctl.plugins.default_preemption.victims import Candidate, start_of
 
@@ -17,10 +21,7 @@ def _earliest_start(candidate: Candidate) -> float:
 
 # In order, and the lowest wins. Score plugins play no part.
 _CRITERIA: tuple[tuple[str, Callable[[Candidate], float]], ...] = (
-    (
-        "fewest of its victims break a disruption budget",
-        lambda c: sum(bool(v.violated_budgets) for v in c.victims),
-    ),
+    ("fewest of its victims break a disruption budget", lambda c: c.violations),
     ("its most important victim has the lowest priority", lambda c: c.victims[0].pod.priority),
     (
         "it has the fewest and least important victims",
@@ -29,6 +30,28 @@ _CRITERIA: tuple[tuple[str, Callable[[Candidate], float]], ...] = (
     ("it has the fewest victims", lambda c: len(c.victims)),
     ("its victims started last", lambda c: -_earliest_start(c)),
 )
+
+
+def first_found(candidates: list[Candidate], sought: int, chance: Chance) -> list[Candidate]:
+    """From a random start, until there are enough and one of them breaks no budget."""
+    start = chance.below(len(candidates))
+    ordered = candidates[start:] + candidates[:start]
+    harmless = next((index for index, each in enumerate(ordered) if not each.violations), len(ordered))
+    return ordered[: max(sought, harmless + 1)]
+
+
+def after_extenders(cycle: Cycle, candidates: list[Candidate]) -> list[Candidate]:
+    """They may drop nodes and change victims. Raises PluginError."""
+    if not cycle.profile.extenders:
+        return candidates
+    ours = {victim.pod: victim for each in candidates for victim in each.victims}
+    proposal = {
+        c.node: Evictions(tuple(victim.pod for victim in c.victims), c.violations) for c in candidates
+    }
+    return [
+        Candidate(node, tuple(ours.get(pod) or Victim(pod, ()) for pod in pods), violations)
+        for node, (pods, violations) in run_preempt_extenders(cycle, proposal).items()
+    ]
 
 
 def pick_one_node(cluster: Cluster, candidates: Sequence[Candidate]) -> tuple[Candidate, str]:

@@ -26,6 +26,8 @@ from kschedctl.framework.interface import Victim
 class Candidate:
     node: int
     victims: tuple[Victim, ...]
+    # How many of them break a disruption budget.
+    violations: int
 
 
 def start_of(pod: Pod) -> float:
@@ -76,7 +78,7 @@ def select_victims(cycle: Cycle, nodes: Mask) -> Iterator[Candidate]:
     for node, victims in zip(view.nodes.tolist(), evicted, strict=True):
         if cycle.behaviours.victims_sorted_after_reprieve:
             victims.sort(key=lambda victim: importance(victim.pod))
-        yield Candidate(node, tuple(victims))
+        yield Candidate(node, tuple(victims), sum(bool(victim.violated_budgets) for victim in victims))
 
 
 class Budgets:

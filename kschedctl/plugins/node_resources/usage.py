@@ -51,7 +51,9 @@ def usages(cycle: Cycle, nodes: Ints, resources: Iterable[ResourceSpec], incomin
             non_zero = incoming.non_zero and name in ("cpu", "memory")
             existing = cluster.total(Requested(name, cycle.behaviours.accounting._replace(non_zero=non_zero)))
             allocatable = cluster.nodes.weights(Allocatable(name), nodes)
-            found.append(Usage(name, spec.weight or 1, allocatable, existing[nodes], request))
+            found.append(
+                Usage(name, spec.weight or 1, allocatable, existing[nodes] * (not cycle.bare_nodes), request)
+            )
     return found
 
 

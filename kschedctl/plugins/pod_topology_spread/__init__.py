@@ -108,7 +108,7 @@ class PodTopologySpread(PreFilterPlugin, FilterPlugin, PreScorePlugin, ScorePlug
 def _crowding(cycle: Cycle, constraint: Constraint, counting: Mask, candidates: Ints) -> _Crowding:
     counts, topology = constraint.per_node(cycle.cluster), constraint.topology
     if constraint.rule.topology_key == HOSTNAME:
-        return _Crowding(constraint, counts, math.log(len(candidates) + 2))
+        return _Crowding(constraint, counts * (not cycle.bare_nodes), math.log(len(candidates) + 2))
     domain_of = topology.domain_of
     if "" in topology.names:  # upstream reads a missing label as an empty one
         domain_of = np.where(topology.has_key, domain_of, topology.names.index(""))

@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from copy import copy
 
 import numpy as np
-from msgspec.structs import replace
 
 from kschedctl.api.meta import Object
-from kschedctl.api.storage import ClaimRef, PersistentVolumeClaim, Phase
+from kschedctl.cluster.claims import annotated, bind_claim
 from kschedctl.cluster.table import Ints
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle, StateKey
@@ -89,14 +88,9 @@ class VolumeBinding(PreFilterPlugin, FilterPlugin, PreScorePlugin, ScorePlugin, 
         cycle.write(_BEFORE_RESERVE, [*chosen, *filter(None, chosen.values())])
         for claim, volume in chosen.items():
             if volume is None:
-                cluster.put(_annotated(claim, selected_node=cluster.nodes[node].name))
+                cluster.put(annotated(claim, selected_node=cluster.nodes[node].name))
             else:
-                ref = ClaimRef(claim.namespace, claim.name, claim.metadata.uid)
-                cluster.put(replace(volume, spec=replace(volume.spec, claim_ref=ref), status=Phase("Bound")))
-                bound = replace(
-                    claim, spec=replace(claim.spec, volume_name=volume.name), status=Phase("Bound")
-                )
-                cluster.put(_annotated(bound, bind_completed="yes"))
+                bind_claim(cluster, claim, volume)
         return SUCCESS
 
     def unreserve(self, cycle: Cycle, node: int) -> None:
@@ -106,10 +100,3 @@ class VolumeBinding(PreFilterPlugin, FilterPlugin, PreScorePlugin, ScorePlugin, 
     def pre_bind(self, cycle: Cycle, node: int) -> Status:
         """Upstream waits here for the controllers. In memory, Reserve has done their work."""
         return SUCCESS
-
-
-def _annotated(claim: PersistentVolumeClaim, **annotations: str) -> PersistentVolumeClaim:
-    metadata = claim.metadata
-    return replace(
-        claim, metadata=replace(metadata, annotations=replace(metadata.annotations, **annotations))
-    )

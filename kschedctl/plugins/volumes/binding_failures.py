@@ -123,7 +123,9 @@ class NoVolume(ClaimUnserved):
         if self.storage_class.provisions:
             return self.values_of(self.storage_class.allowed_nodes or NodeSelector(), nodes)
         near = self._near(nodes)
-        reasons = (f"{v.name} {mismatch(self.cycle, v, self.claim) or 'is not free for it'}" for v in near)
+        reasons = (
+            f"{v.name} {mismatch(self.cycle.behaviours, v, self.claim) or 'is not free for it'}" for v in near
+        )
         return listed(reasons, _VOLUMES_LISTED) or "no volume of its class is here"
 
     def notes(self, nodes: Ints) -> Iterator[str]:
@@ -132,7 +134,9 @@ class NoVolume(ClaimUnserved):
                 f"StorageClass {quoted(self.storage_class.name)} has no provisioner: "
                 "a volume must exist before a claim can have it."
             )
-        for volume in [v for v in self._volumes if mismatch(self.cycle, v, self.claim) is None][:2]:
+        for volume in [v for v in self._volumes if mismatch(self.cycle.behaviours, v, self.claim) is None][
+            :2
+        ]:
             hosts = (
                 self.node(row).name for row in np.flatnonzero(reach_of(self.cycle.cluster, volume)).tolist()
             )

@@ -15,6 +15,7 @@ from kschedctl.api.storage import (
     PersistentVolumeClaim,
     StorageClass,
 )
+from kschedctl.api.versions import Behaviours
 from kschedctl.cluster.cluster import Cluster
 from kschedctl.cluster.table import Ints, Mask
 from kschedctl.cluster.topology import matching, meeting
@@ -37,7 +38,7 @@ def reach_of(cluster: Cluster, volume: PersistentVolume) -> Mask:
     return matching(cluster, volume.spec.node_affinity.required, by_name=False)
 
 
-def mismatch(cycle: Cycle, volume: PersistentVolume, claim: PersistentVolumeClaim) -> str | None:
+def mismatch(behaviours: Behaviours, volume: PersistentVolume, claim: PersistentVolumeClaim) -> str | None:
     """Why the volume cannot serve the claim on any node."""
     offered, wanted, reserved = volume.spec, claim.spec, volume.is_reserved_for(claim)
     if (ref := offered.claim_ref) is not None and not reserved:
@@ -49,7 +50,7 @@ def mismatch(cycle: Cycle, volume: PersistentVolume, claim: PersistentVolumeClai
     if offered.volume_mode != wanted.volume_mode:
         return f"has volumeMode {offered.volume_mode}"
     attributes_differ = offered.volume_attributes_class_name != wanted.volume_attributes_class_name
-    if attributes_differ and cycle.behaviours.volume_attributes_classes:
+    if attributes_differ and behaviours.volume_attributes_classes:
         return "has another volumeAttributesClassName"
     if volume.terminating:
         return "is being deleted"
@@ -70,7 +71,9 @@ def match_volumes(cycle: Cycle, claims: Sequence[PersistentVolumeClaim]) -> dict
     chosen: dict[PersistentVolumeClaim, Ints] = {}
     for claim in sorted(claims, key=lambda claim: claim.size):
         volumes = enumerate(cluster.derived(volumes_by_class).get(claim.class_name, ()))
-        fitting = [(index, volume) for index, volume in volumes if mismatch(cycle, volume, claim) is None]
+        fitting = [
+            (index, volume) for index, volume in volumes if mismatch(cycle.behaviours, volume, claim) is None
+        ]
         reserved = [(index, volume) for index, volume in fitting if volume.is_reserved_for(claim)]
         rivals = [taken for other, taken in chosen.items() if other.class_name == claim.class_name]
         choice = np.full(len(cluster.nodes), NO_VOLUME)

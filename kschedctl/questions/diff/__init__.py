@@ -16,6 +16,7 @@ from kschedctl.questions.diff.replay import Run, repackable, replay
 from kschedctl.questions.diff.sides import Side, compare_settings
 from kschedctl.questions.manifests import subjects_of
 from kschedctl.questions.pod_caveats import pod_caveats
+from kschedctl.simulation.extenders import ExtenderCalls
 from kschedctl.simulation.queue import Progress
 from kschedctl.simulation.simulation import Simulation
 from kschedctl.sources.inventory import Inventory
@@ -60,11 +61,14 @@ def diff(
     manifests: Inventory | None = None,
     *,
     runs: int = 1,
+    calls: ExtenderCalls | None = None,
     progress: Progress | None = None,
 ) -> Diff:
     settings = compare_settings(a, b, base)
     names = {*a.alone(base).profiles, *b.alone(base).profiles}
     left, right = a.on(base, names), b.on(base, names)
+    if calls is not None:
+        calls.connect(left, right)
     with base.cluster.transaction():
         subjects = subjects_of(left, manifests) if manifests else None
         pods = pods_to_judge(base) if subjects is None else [s.pod for s in subjects if s.rejection is None]

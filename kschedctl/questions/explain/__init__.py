@@ -22,6 +22,7 @@ from kschedctl.questions.fixes.commands import Kubectl, change_document
 from kschedctl.questions.pod_caveats import pod_caveats
 from kschedctl.questions.subjects import Scope, Subject
 from kschedctl.simulation.assembly import default_profile
+from kschedctl.simulation.deciding import decide
 from kschedctl.simulation.simulation import Simulation
 from kschedctl.workloads.owners import top_owner
 
@@ -110,6 +111,7 @@ class Explainer:
                 replace(report.analysis, lead=None, best_nodes=[], margin="", preemption="", victims=[]),
             ),
             fixes=[],
+            lacks_input=True,
             record=report.record and RecordCheck(False, "This differs from the message on the pod."),
             situation=[doubts.contradiction(self._simulation, pod, outcome, gaps)],
         )
@@ -126,6 +128,7 @@ class Explainer:
             owner and str(owner),
             self._doubted.setdefault((subject.likeness, *notes), Analysis(notes=notes)),
             situation=situation,
+            lacks_input=True,
             autoscaler=autoscaler_word(simulation, pod) if exists and not pod.spec.node_name else None,
         )
 
@@ -141,12 +144,12 @@ class Explainer:
                 pod = pod.unbound()
             if (namesake := simulation.cluster.get(Pod, pod.name, pod.namespace)) and namesake is not pod:
                 simulation.cluster.delete(namesake)
-            attempt = simulation.attempt(pod, profile)
+            attempt = decide(simulation, pod, profile, trace=self._depth.trace)
             diagnosis = Diagnosis(attempt)
             analysis = analyse(simulation, attempt, diagnosis, self._depth)
             if own_profile is None:
                 return _Finding(Decision(pod.namespace, pod.name, Outcome.UNKNOWN), analysis, [])
-            is_stuck = attempt.outcome is Outcome.UNSCHEDULABLE
+            is_stuck = attempt.outcome is Outcome.UNSCHEDULABLE and not attempt.is_refused_late
             fixes = FixFinder(simulation, pod, profile).find(diagnosis) if is_stuck else []
             return _Finding(Decision.of(attempt), analysis, fixes)
 

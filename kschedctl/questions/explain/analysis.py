@@ -9,6 +9,7 @@ import numpy as np
 
 from kschedctl.api.changes import Delete, dotted
 from kschedctl.cluster.table import Ints
+from kschedctl.framework.extenders import extenders_for
 from kschedctl.framework.failure import Obstacle
 from kschedctl.framework.schedule_one import Attempt, Outcome
 from kschedctl.framework.status import Code
@@ -41,10 +42,11 @@ class Depth:
     nodes: int | None = 5
     groups: int | None = 6
     chosen: Sequence[int] = ()
+    trace: bool = False
 
     @classmethod
-    def of(cls, top: int | None, *, complete: bool, chosen: Sequence[int] = ()) -> Depth:
-        return cls(top, top, chosen) if top or complete else cls(chosen=chosen)
+    def of(cls, top: int | None, *, complete: bool, chosen: Sequence[int] = (), trace: bool = False) -> Depth:
+        return cls(top, top, chosen, trace) if top or complete else cls(chosen=chosen, trace=trace)
 
 
 def analyse(simulation: Simulation, attempt: Attempt, diagnosis: Diagnosis, depth: Depth) -> Analysis:
@@ -54,7 +56,7 @@ def analyse(simulation: Simulation, attempt: Attempt, diagnosis: Diagnosis, dept
     # The winner, and the best node that does not tie with it.
     ties = len(attempt.best_nodes)
     rivals = (
-        [*reporter.ranking[:1].tolist(), *reporter.ranking[ties:feasible][:1].tolist()]
+        [*reporter.ranking[:1].tolist(), *reporter.ranking[ties : len(attempt.scoring.nodes)][:1].tolist()]
         if attempt.scoring
         else []
     )
@@ -85,6 +87,7 @@ def analyse(simulation: Simulation, attempt: Attempt, diagnosis: Diagnosis, dept
         margin=_margin(chosen, [reporter.report(node) for node in rivals]),
         preemption=attempt.post_filter.explanation if attempt.post_filter else "",
         victims=_victims(simulation, attempt),
+        trace=attempt.cycle.trace or [],
     )
 
 
@@ -100,6 +103,8 @@ def _relevant(diagnosis: Diagnosis, groups: list[Group]) -> dict[Cause, Ints]:
 
 
 def _advice(attempt: Attempt, causes: Iterable[Cause]) -> list[str]:
+    if attempt.is_refused_late:
+        return ["A node has room for the pod. Check the plugin that refuses it: --trace shows each step."]
     fails_to_score = attempt.outcome is Outcome.UNSCHEDULABLE and attempt.filtering.feasible.any()
     if fails_to_score or attempt.filtering.halt.code is Code.ERROR:
         return ["This is an error, and not a lack of room: check what it names, and the scheduler's config."]
@@ -114,6 +119,12 @@ def _notes(relevant: dict[Cause, Ints]) -> Iterator[str]:
 
 def _scheduling_notes(attempt: Attempt, feasible: int) -> Iterator[str]:
     cycle = attempt.cycle
+    yield from cycle.permits.notes[cycle.pod.key].values()
+    for extender in extenders_for(cycle) if attempt.node is not None else ():
+        if extender.binds:
+            yield f"The scheduler would bind through {extender.url}, which is never called."
+    if cycle.bare_nodes:
+        yield "An extender sent whole nodes back, so the scorers see them without their pods and images."
     for _, _, container in cycle.pod.spec.all_containers():
         if 0 < (memory := container.resources.requests.get("memory", 0)) < _SUSPICIOUS_MILLIBYTES:
             why = "m means thousandths" if memory % 1000 else "a bare number counts bytes, and m thousandths"
@@ -122,6 +133,10 @@ def _scheduling_notes(attempt: Attempt, feasible: int) -> Iterator[str]:
     if attempt.filtering.nominated is not None:
         name = cycle.cluster.nodes[attempt.filtering.nominated].name
         yield f"The pod is nominated to {name}, so the scheduler takes that node without scoring."
+    elif attempt.scoring is not None and len(attempt.scoring.nodes) < feasible:
+        yield (
+            f"Only {len(attempt.scoring.nodes):,} of the {feasible:,} nodes that fit were sampled and scored."
+        )
     elif (sought := cycle.profile.nodes_to_find(len(cycle.cluster.nodes))) < feasible:
         yield (
             f"The real scheduler stops at the first {sought:,} nodes that fit, of {feasible:,} "
@@ -130,6 +145,8 @@ def _scheduling_notes(attempt: Attempt, feasible: int) -> Iterator[str]:
 
 
 def _lead(attempt: Attempt, diagnosis: Diagnosis, groups: list[Group]) -> Lead | None:
+    if attempt.is_refused_late:
+        return Lead(f"a node was chosen, but the pod was not bound: {attempt.message}")
     if attempt.filtering.feasible.any():
         has_failed = attempt.outcome is Outcome.UNSCHEDULABLE
         return Lead(f"the scheduler fails while scoring: {attempt.message}") if has_failed else None
@@ -164,6 +181,7 @@ def _group_report(attempt: Attempt, group: Group, worded: bool) -> GroupReport:
         group.obstacle if group.causes else Obstacle.POD,
         {name: count for name, count in counts.items() if count},
         [cause.describe(group.nodes) for cause in group.causes] if worded else [],
+        [name for name, unasked in attempt.filtering.unasked.items() if unasked[group.nodes].all()],
     )
 
 

@@ -40,7 +40,8 @@ class NodeReporter:
         return NodeReport(name, bool(self._feasible[node]), total, filters, scores)
 
     def _verdict(self, plugin: str, node: int) -> Verdict:
-        if (verdicts := self._attempt.filtering.alone[plugin]) is None:
+        verdicts, unasked = self._attempt.filtering.alone[plugin], self._attempt.filtering.unasked.get(plugin)
+        if verdicts is None or (unasked is not None and unasked[node]):
             return _SKIP
         if (status := verdicts[node]).code is Code.SUCCESS:
             return _PASS
@@ -52,13 +53,16 @@ class NodeReporter:
         scoring, cycle = self._attempt.scoring, self._attempt.cycle
         if scoring is None or (position := self._position.get(node)) is None:
             return {}
+        plugins = cycle.profile.at(ScorePlugin) if with_facts else ()
+        facts = {
+            each.name: each.explain_score(cycle, node) for each in plugins if each.name in scoring.plugins
+        }
         return {
-            plugin.name: Score(
+            name: Score(
                 int(scores.raw[position]),
                 int(scores.normalized[position]),
                 scores.weight,
-                plugin.explain_score(cycle, node) if with_facts else "",
+                facts.get(name, ""),
             )
-            for plugin in cycle.profile.at(ScorePlugin)
-            if (scores := scoring.plugins.get(plugin.name)) is not None
+            for name, scores in scoring.plugins.items()
         }

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from kschedctl.api.meta import Document
+from kschedctl.framework.cycle import Step
 from kschedctl.framework.failure import Obstacle
 from kschedctl.framework.schedule_one import Outcome
 from kschedctl.questions.decision import Answer, Decision
@@ -55,6 +57,8 @@ class GroupReport:
     # For each plugin that fails somewhere in the group, on how many of its nodes.
     failing: dict[str, int]
     reasons: list[str]
+    # The extenders that were not asked about these nodes.
+    unasked: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -118,6 +122,7 @@ class Analysis:
     margin: str = ""
     preemption: str = ""
     victims: list[VictimReport] = field(default_factory=list)
+    trace: list[Step] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -130,6 +135,8 @@ class PodReport:
     situation: list[str] = field(default_factory=list)
     record: RecordCheck | None = None
     autoscaler: AutoscalerWord | None = None
+    # For Unknown: too little of the cluster is known, whichever scheduler the pod has.
+    lacks_input: bool = False
 
 
 class Holdup(NamedTuple):

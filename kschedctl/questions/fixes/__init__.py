@@ -17,11 +17,14 @@ from kschedctl.questions.causes import Diagnosis
 from kschedctl.questions.decision import Decision
 from kschedctl.questions.fixes.candidates import Candidate, Rank, candidates
 from kschedctl.questions.moves import Move, fates, resettle
+from kschedctl.simulation.deciding import decide
 from kschedctl.simulation.simulation import Simulation
 from kschedctl.workloads.admission import RejectedError
 
 _MOST_FIXES = 3
 _MOST_CANDIDATES = 60
+# Each trial may then call another program.
+_MOST_WITH_EXTENDERS = 6
 # Each of these searches every node for victims.
 _MOST_PREEMPTIONS = 6
 
@@ -53,8 +56,13 @@ class FixFinder:
     def find(self, diagnosis: Diagnosis) -> list[Fix]:
         fixes: dict[frozenset[str], tuple[Rank, Fix]] = {}
         tried = preemptions = 0
+        budget = (
+            _MOST_WITH_EXTENDERS
+            if any(each.is_called for each in self._profile.extenders)
+            else _MOST_CANDIDATES
+        )
         for candidate in candidates(self._simulation.cluster, self._pod, diagnosis):
-            if sum(not fix.strands for _, fix in fixes.values()) == _MOST_FIXES or tried == _MOST_CANDIDATES:
+            if sum(not fix.strands for _, fix in fixes.values()) == _MOST_FIXES or tried == budget:
                 break
             is_elaboration = any(approach <= candidate.approach for approach in fixes)
             if is_elaboration or (candidate.preempts and preemptions == _MOST_PREEMPTIONS):
@@ -115,7 +123,7 @@ class FixFinder:
             except (LookupError, RejectedError):
                 return None
             pod = cluster.get(Pod, self._pod.name, self._pod.namespace) or self._pod
-            attempt = simulation.attempt(pod, simulation.profile_for(pod) or self._profile, preempt=preempt)
+            attempt = decide(simulation, pod, simulation.profile_for(pod) or self._profile, preempt=preempt)
             decision = Decision.of(attempt)
             if decision.node is None:
                 return None

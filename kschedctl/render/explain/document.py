@@ -40,6 +40,7 @@ def _pod(report: PodReport) -> Document:
         "selfCheck": record and {"matches": record.matches, "message": record.sentence},
         "autoscaler": autoscaler
         and {"nodeIsComing": autoscaler.node_is_coming, "message": autoscaler.sentence},
+        **({"trace": [step._asdict() for step in analysis.trace]} if analysis.trace else {}),
         "nodes": [_node(node) for node in analysis.nodes],
     }
 

@@ -47,7 +47,7 @@ def _mark(group: GroupReport, plugin: str) -> Span:
     failing = group.failing.get(plugin, 0)
     if 0 < failing < group.size:
         return Span(f"{failing:,} fail", Tone.WARNING)
-    return _MARKS["fail" if failing else "pass"]
+    return _MARKS["fail" if failing else "skip" if plugin in group.unasked else "pass"]
 
 
 def _left_out(analysis: Analysis, shown: int) -> Iterator[str]:
@@ -55,7 +55,9 @@ def _left_out(analysis: Analysis, shown: int) -> Iterator[str]:
         nodes = counted(sum(group.size for group in hidden), "node")
         yield f"{counted(len(hidden), 'more group')} ({nodes}) not shown: see --top or -o wide."
     passing = [
-        name for name in analysis.filters if not any(name in group.failing for group in analysis.groups)
+        name
+        for name in analysis.filters
+        if not any(name in (*group.failing, *group.unasked) for group in analysis.groups)
     ]
     if passing := [name for name in passing if name != "NodeName"]:  # which has nothing to check, as a rule
         yield f"Every node passes {listed(map(short_name, passing), len(passing))}."

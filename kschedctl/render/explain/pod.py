@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from kschedctl.framework.cycle import Step
 from kschedctl.framework.schedule_one import Outcome
 from kschedctl.phrases import capitalized, counted, listed, sentence
 from kschedctl.questions.explain.records import Analysis, FixReport, PodReport
@@ -39,6 +40,9 @@ def pod_blocks(report: PodReport, *, wide: bool, alike: int = 0) -> Iterator[Blo
         yield Items([Item(note) for note in notes])
     if outcome is Outcome.UNSCHEDULABLE:
         yield from fix_blocks(report)
+    if analysis.trace:
+        yield Heading("The cycle, step by step")
+        yield _trace_table(analysis.trace)
     if closing := list(_closing(report)):
         yield Paragraph(closing)
 
@@ -58,6 +62,8 @@ def verdict_of(report: PodReport) -> list[str | Span]:
             return [Span("is gated", Tone.WARNING), f": without the gate, {fit}"]
         case Outcome.REJECTED:
             return [Span("would be refused by the API server", Tone.BAD)]
+        case Outcome.UNKNOWN if report.lacks_input:
+            return [Span("cannot be judged", Tone.WARNING), ": only a part of the cluster is known"]
         case Outcome.UNKNOWN:
             return [Span("has an unknown scheduler", Tone.WARNING), f": by the default rules, {fit}"]
     return [Span("cannot be scheduled", Tone.BAD), f": {fit}"]
@@ -125,6 +131,15 @@ def _victims(analysis: Analysis, wide: bool) -> Iterator[Block]:
     hidden = len(analysis.victims) - len(shown)
     footnotes = [f"{counted(hidden, 'more victim')}: see -o wide."] if hidden else []
     yield Table(["Victim", "Priority", "Owner"], rows, "Then", frozenset([1]), footnotes)
+
+
+def _trace_table(steps: Sequence[Step]) -> Table:
+    earlier = ("", *(step.point for step in steps))
+    rows = [
+        Row([step.point * (step.point != last), step.plugin], [step.result])
+        for step, last in zip(steps, earlier, strict=False)
+    ]
+    return Table(["Point", "Plugin"], rows, "Result")
 
 
 def fix_blocks(report: PodReport) -> Iterator[Block]:

@@ -77,9 +77,10 @@ def _capped(items: list[Item], top: int | None) -> Items:
 
 
 def _headline(explanation: Explanation) -> str:
-    outcomes = Counter(report.decision.outcome for report in explanation.pods)
+    outcomes = Counter(report.decision.outcome for report in explanation.pods if not report.lacks_input)
     tallies = {"cannot be scheduled": outcomes[Outcome.UNSCHEDULABLE]}
     tallies |= {words: outcomes[outcome] for outcome, (_, words) in _BY_OUTCOME.items()}
+    tallies["cannot be judged"] = sum(report.lacks_input for report in explanation.pods)
     tallies["waiting on a node"] = len(explanation.waiting)
     if not (total := sum(tallies.values())):
         stuck = len(explanation.never_created)
@@ -90,6 +91,8 @@ def _headline(explanation: Explanation) -> str:
 
 
 def _topic(report: PodReport) -> str:
+    if report.lacks_input:
+        return "Too little of the cluster is known"
     if report.decision.outcome in _BY_OUTCOME:
         return _BY_OUTCOME[report.decision.outcome][0]
     if report.autoscaler is not None and report.autoscaler.node_is_coming:

@@ -165,7 +165,7 @@ class Controller(ABC):
         self._document["metadata"]["name"] = pod.name
         metadata = replace(self._admitted.metadata, name=pod.name)
         return replace(
-            self._admitted, metadata=metadata, raw=msgspec.Raw(msgspec.json.encode(self._document))
+            self._admitted, metadata=metadata, packed=msgspec.Raw(msgspec.json.encode(self._document))
         )
 
     def generated_name(self, prefix: str) -> str:

@@ -1,0 +1,108 @@
+"""What a plugin can see of the cluster and the scheduler."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+from kschedctl.api.kinds import KINDS
+from kschedctl.api.meta import Object
+from kschedctl.api.node import Node
+from kschedctl.api.pod import Pod
+from kschedctl.api.quantity import in_scheduler_units
+from kschedctl.api.requests import pod_requests, sizing
+from kschedctl.framework import permits
+from kschedctl.framework.cycle import Cycle
+
+
+class NodeInfo:
+    """A node and its pods. Amounts are in millicores for CPU, and in whole units for all else."""
+
+    def __init__(
+        self, cycle: Cycle, row: int, removed: Sequence[Pod] = (), added: Sequence[Pod] = ()
+    ) -> None:
+        self._cycle, self._row, self._removed, self._added = cycle, row, removed, added
+        self.node: Node = cycle.cluster.nodes[row]
+        self.name: str = self.node.name
+        self.labels: Mapping[str, str] = self.node.labels
+
+    @cached_property
+    def pods(self) -> list[Pod]:
+        """During preemption, without those that it is trying to do without."""
+        cluster = self._cycle.cluster
+        present = (
+            ()
+            if self._cycle.bare_nodes
+            else (cluster.pods[row] for row in cluster.pods_on(self._row).tolist())
+        )
+        return [*(pod for pod in present if pod not in self._removed), *self._added]
+
+    @cached_property
+    def allocatable(self) -> Counter[str]:
+        return Counter(
+            {name: in_scheduler_units(name, milli) for name, milli in self.node.allocatable.items()}
+        )
+
+    @cached_property
+    def requested(self) -> Counter[str]:
+        total = Counter(pods=len(self.pods))
+        for pod in self.pods:
+            total.update(pod_requests(sizing(pod), self._cycle.behaviours.accounting))
+        return total
+
+
+class WaitingPod:
+    """A pod that is held at Permit."""
+
+    def __init__(self, waiting: permits.WaitingPod, plugin: str) -> None:
+        self._waiting, self._plugin = waiting, plugin
+        self.pod: Pod = waiting.cycle.pod
+
+    def allow(self) -> None:
+        """It is bound once every plugin that made it wait has allowed it."""
+        self._waiting.allow(self._plugin)
+
+    def reject(self, message: str) -> None:
+        self._waiting.reject(message)
+
+
+class Handle:
+    def __init__(self, cycle: Cycle, plugin: str) -> None:
+        self._cycle, self._plugin = cycle, plugin
+
+    @property
+    def now(self) -> float:
+        """Seconds on the simulated clock."""
+        return self._cycle.permits.now
+
+    @property
+    def memory(self) -> dict[str, Any]:
+        """Lasts for one run of the queue. An attribute of the plugin would outlast trials that are undone."""
+        return self._cycle.permits.memories[self._plugin]
+
+    def nodes(self) -> list[NodeInfo]:
+        return [NodeInfo(self._cycle, row) for row in range(len(self._cycle.cluster.nodes))]
+
+    def pods(self, namespace: str | None = None) -> list[Pod]:
+        """Pending ones too. One that waits at Permit has its node name already."""
+        return [pod for pod in self._cycle.cluster.all(Pod, namespace) if not pod.finished]
+
+    def get(self, kind: str, name: str, namespace: str = "") -> Object | None:
+        """Of a kind that scheduling reads, or one in the plugin's `kinds`. `document()` gives it whole."""
+        return self._cycle.cluster.get(KINDS[kind], name, namespace)
+
+    def objects(self, kind: str, namespace: str | None = None) -> list[Object]:
+        return self._cycle.cluster.all(KINDS[kind], namespace)
+
+    def requests(self, pod: Pod) -> Counter[str]:
+        return Counter(pod_requests(sizing(pod), self._cycle.behaviours.accounting))
+
+    def waiting_pods(self) -> list[WaitingPod]:
+        waiting = self._cycle.permits.waiting.values()
+        return [WaitingPod(each, self._plugin) for each in waiting if each.verdict is None]
+
+    def note(self, pod: Pod, sentence: str) -> None:
+        """For `explain` to show. It replaces this plugin's earlier note on the pod."""
+        self._cycle.permits.notes[pod.key][self._plugin] = sentence

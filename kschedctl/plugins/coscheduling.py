@@ -1,0 +1,120 @@
+"""Coscheduling, as in kubernetes-sigs/scheduler-plugins. It uses nothing but the public plugin API."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from kschedctl.plugin import Args, NodeInfo, Plugin, Pod, State, Status, unresolvable, unschedulable, wait
+
+GROUP_LABEL = "scheduling.x-k8s.io/pod-group"
+# A gang that is this near to whole keeps its places when a member fails, in case another one fits.
+_NEARLY_WHOLE = 0.1
+
+
+class CoschedulingArgs(Args, frozen=True):
+    permit_waiting_time_seconds: int = 60
+    pod_group_backoff_seconds: int = 0
+
+
+class _Gang(NamedTuple):
+    key: str
+    least: int
+    timeout: int
+    created: float
+
+
+class Coscheduling(Plugin):
+    """Binds the pods of a PodGroup only once minMember of them have a node"""
+
+    args_type = CoschedulingArgs
+    kinds = ("scheduling.x-k8s.io/v1alpha1/PodGroup",)
+
+    def queue_key(self, pod: Pod) -> tuple[Any, ...]:
+        """Keeps a gang's members together, so that two gangs do not each take half of the room."""
+        gang, created = self._gang(pod), pod.metadata.creation_timestamp
+        if gang is not None:
+            return -pod.priority, gang.created, gang.key
+        return -pod.priority, created.timestamp() if created else math.inf, ""
+
+    def pre_filter(self, state: State, pod: Pod) -> Status | None:
+        if (gang := self._gang(pod)) is not None and (count := 1 + len(self._siblings(pod))) < gang.least:
+            self.handle.note(pod, f"PodGroup {gang.key} needs {gang.least} members, and only {count} exist.")
+            return unresolvable(
+                f"pre-filter pod {pod.name} cannot find enough sibling pods, "
+                f"current pods number: {count}, minMember of group: {gang.least}"
+            )
+        return None
+
+    def post_filter(self, state: State, pod: Pod, failures: Mapping[str, Status]) -> Status | None:
+        if (gang := self._gang(pod)) is None:
+            return unschedulable("can not find pod group")
+        placed = self._placed(pod)
+        if len(self._siblings(pod)) + 1 >= gang.least > placed:
+            self._report(pod, gang, placed)
+        if (gang.least - placed) / max(gang.least, 1) <= _NEARLY_WHOLE:
+            return None
+        self._reject_waiting(pod, "optimistic rejection in PostFilter")
+        return unschedulable(
+            f"PodGroup {gang.key} gets rejected due to Pod {pod.name} is unschedulable even after PostFilter"
+        )
+
+    def permit(self, state: State, pod: Pod, node: NodeInfo) -> Status | None:
+        if GROUP_LABEL not in pod.labels:
+            return None
+        if (gang := self._gang(pod)) is None:
+            return unschedulable("PodGroup not found")
+        placed = self._placed(pod) + 1
+        self._report(pod, gang, placed)
+        if placed < gang.least:
+            return wait(gang.timeout)
+        for waiting in self.handle.waiting_pods():
+            if _together(pod, waiting.pod):
+                waiting.allow()
+        return None
+
+    def unreserve(self, state: State, pod: Pod, node: NodeInfo) -> None:
+        if self._gang(pod) is not None:
+            self._reject_waiting(pod, "rejection in Unreserve")
+
+    def _gang(self, pod: Pod) -> _Gang | None:
+        if (group := self.handle.get("PodGroup", pod.labels.get(GROUP_LABEL, ""), pod.namespace)) is None:
+            return None
+        spec, created = group.document().get("spec") or {}, group.metadata.creation_timestamp
+        timeout = spec.get("scheduleTimeoutSeconds") or self.args.permit_waiting_time_seconds
+        return _Gang(
+            group.key,
+            int(spec.get("minMember") or 0),
+            int(timeout),
+            created.timestamp() if created else math.inf,
+        )
+
+    def _siblings(self, pod: Pod) -> list[Pod]:
+        return [
+            other
+            for other in self.handle.pods(pod.namespace)
+            if _together(pod, other) and other.name != pod.name
+        ]
+
+    def _placed(self, pod: Pod) -> int:
+        return sum(bool(sibling.spec.node_name) for sibling in self._siblings(pod))
+
+    def _reject_waiting(self, pod: Pod, message: str) -> None:
+        for waiting in self.handle.waiting_pods():
+            if _together(pod, waiting.pod):
+                waiting.reject(message)
+
+    def _report(self, pod: Pod, gang: _Gang, placed: int) -> None:
+        placed = self.handle.memory[gang.key] = max(placed, self.handle.memory.get(gang.key, 0))
+        fit = (
+            "and that many fit"
+            if placed >= gang.least
+            else f"and only {placed} {'fits' if placed == 1 else 'fit'}"
+        )
+        for member in (pod, *self._siblings(pod)):
+            self.handle.note(member, f"PodGroup {gang.key} needs {gang.least} members at once, {fit}.")
+
+
+def _together(pod: Pod, other: Pod) -> bool:
+    return other.namespace == pod.namespace and other.labels.get(GROUP_LABEL) == pod.labels.get(GROUP_LABEL)
