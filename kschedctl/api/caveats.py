@@ -14,6 +14,7 @@ class CaveatCode(enum.StrEnum):
     DEVICE_CLAIMS = "device-claims"
     EXTENDER_FAILED = "extender-failed"
     EXTENDER_NOT_CALLED = "extender-not-called"
+    FEATURE_GATE = "feature-gate"
     FORBIDDEN = "forbidden"
     KIND_MISSING = "kind-missing"
     NODE_NAME_SET = "node-name-set"
