@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from kschedctl.api.maps import Labels
 from kschedctl.api.meta import Namespace, Object
 from kschedctl.api.node import Node
 from kschedctl.api.pod import Pod
-from kschedctl.cluster.table import Ints, Measure, Table, Vector, ints
+from kschedctl.cluster.table import Ints, Measure, Table, Vector, ints, keep_recent
 
 ObjectT = TypeVar("ObjectT", bound=Object)
 T = TypeVar("T")
@@ -33,6 +33,13 @@ class _Total:
 class _Derived:
     value: Any
     kinds: set[type[Object]]
+
+
+class Mark(NamedTuple):
+    """A moment in a cluster's history."""
+
+    moves: int
+    other_changes: int
 
 
 class Cluster:
@@ -54,6 +61,9 @@ class Cluster:
         self._moves: list[tuple[Pod, int, int]] = []
         self._totals: dict[Measure[Pod, Any], _Total] = {}
         self._derived: dict[Callable[[Cluster], Any], _Derived] = {}
+        # By kind, the indexes that a change to one of its objects outdates.
+        self._dependents: dict[type[Object], set[Callable[[Cluster], Any]]] = defaultdict(set)
+        self._other_changes = 0
         self._undo: list[Callable[[], object]] | None = None
 
     def get(self, kind: type[ObjectT], name: str, namespace: str = "") -> ObjectT | None:
@@ -83,6 +93,8 @@ class Cluster:
         if index not in self._derived:
             outer, self._consulted = self._consulted, {Node}
             self._derived[index] = _Derived(index(self), self._consulted)
+            for kind in self._consulted:
+                self._dependents[kind].add(index)
             self._consulted = outer
         self._consulted |= self._derived[index].kinds
         return cast(T, self._derived[index].value)
@@ -106,18 +118,31 @@ class Cluster:
     def pods_on(self, node: int) -> Ints:
         return np.flatnonzero(self.node_of == node)
 
-    def total(self, measure: Measure[Pod, Any]) -> Ints:
-        """For each node, the measure summed over its pods."""
-        total, size = self._totals.get(measure), len(self.nodes)
+    @property
+    def mark(self) -> Mark:
+        return Mark(len(self._moves), self._other_changes)
+
+    def only_pods_moved_since(self, mark: Mark) -> bool:
+        return mark.other_changes == self._other_changes
+
+    def nodes_touched_since(self, mark: Mark) -> Ints:
+        return ints({node for _, node, _ in self._moves[mark.moves :]})
+
+    def total(self, measure: Measure[Pod, Any], nodes: Ints | None = None) -> Ints:
+        """For each node, or for these, the measure summed over its pods."""
+        total, size = self._totals.pop(measure, None), len(self.nodes)
         if total is None or len(self._moves) - total.moves_seen > _LONGEST_REPLAY:
+            rows, weights = self.pods.weighed(measure)
             sums = np.zeros(size + 1, np.int64)  # the spare cell is where NOWHERE points
-            np.add.at(sums, self.node_of, self.pods.weights(measure))
-            total = self._totals[measure] = _Total(sums[:size], len(self._moves))
+            np.add.at(sums, self.node_of[rows], weights)
+            total = _Total(sums[:size], len(self._moves))
         for pod, node, sign in self._moves[total.moves_seen :]:
             total.per_node = _padded(total.per_node, node + 1)
             total.per_node[node] += sign * measure.weigh(measure.trait(pod))
         total.moves_seen = len(self._moves)
-        return _padded(total.per_node, size)[:size].copy()
+        keep_recent(self._totals, measure, total)
+        per_node = _padded(total.per_node, size)
+        return per_node[:size].copy() if nodes is None else per_node[nodes]
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -166,9 +191,9 @@ class Cluster:
         else:
             named[key.name] = obj
         if not isinstance(key, Pod):
-            self._derived = {
-                index: kept for index, kept in self._derived.items() if type(key) not in kept.kinds
-            }
+            self._other_changes += 1
+            for index in self._dependents.pop(type(key), ()):
+                self._derived.pop(index, None)
         self._on_rollback(lambda: self._store(key, old))
 
     def _add_pod(self, pod: Pod) -> None:

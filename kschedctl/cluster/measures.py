@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -78,6 +79,16 @@ class Selected(Measure[Pod, Identity], frozen=True):
         in_scope = self.namespaces is None or value.namespace in self.namespaces
         return int(in_scope and self.selector.matches(value.labels))
 
+    @staticmethod
+    def shelves_of(value: Identity, /) -> Iterable[Hashable]:
+        return value.namespace, *value.labels.items()
+
+    def shelves(self) -> Iterable[Hashable] | None:
+        if self.selector is None:
+            return ()
+        wanted = next((each for each in self.selector.requirements if each.operator == "In"), None)
+        return self.namespaces if wanted is None else [(wanted.key, value) for value in wanted.values]
+
 
 def pods_counted(cluster: Cluster, measure: Measure[Pod, Any], nodes: Mask | int | None = None) -> list[Pod]:
     """The pods that add to the measure, on one node, on some, or on any."""
@@ -87,6 +98,7 @@ def pods_counted(cluster: Cluster, measure: Measure[Pod, Any], nodes: Mask | int
         rows = cluster.pods_on(nodes)
         rows = rows[cluster.pods.weights(measure, rows) != 0]
     else:
-        rows = np.flatnonzero((cluster.pods.weights(measure) != 0) & (cluster.node_of != NOWHERE))
+        rows = cluster.pods.weighed(measure)[0]
+        rows = rows[cluster.node_of[rows] != NOWHERE]
         rows = rows if nodes is None else rows[nodes[cluster.node_of[rows]]]
     return [cluster.pods[row] for row in rows.tolist()]

@@ -16,10 +16,18 @@ Row = TypeVar("Row")
 V = TypeVar("V", bound=Hashable)
 Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
+_MEASURES_KEPT = 1024
 
 
 def ints(values: Iterable[int]) -> Ints:
     return np.fromiter(values, np.int64)
+
+
+def keep_recent(cache: dict[Any, Any], key: object, value: object) -> None:
+    """Pods that all differ bring new measures without end, so the longest unused are dropped."""
+    cache[key] = value
+    if len(cache) > _MEASURES_KEPT:
+        del cache[next(iter(cache))]
 
 
 class Measure(msgspec.Struct, Generic[Row, V], frozen=True):
@@ -31,6 +39,15 @@ class Measure(msgspec.Struct, Generic[Row, V], frozen=True):
 
     def weigh(self, value: V) -> int:
         raise NotImplementedError
+
+    @staticmethod
+    def shelves_of(value: V, /) -> Iterable[Hashable]:
+        """Where a value is filed, such as under its namespace."""
+        return ()
+
+    def shelves(self) -> Iterable[Hashable] | None:
+        """Where every value that weighs anything is filed. None if it could be anywhere."""
+        return None
 
 
 class Vector:
@@ -53,6 +70,11 @@ class Vector:
         self._size -= 1
 
 
+class _Shelves(msgspec.Struct):
+    filed: int = 0
+    codes: dict[Hashable, list[int]] = {}
+
+
 class Column(Generic[V]):
     """`values[codes[row]]` is a row's value. Values that no row has any more may linger."""
 
@@ -61,6 +83,7 @@ class Column(Generic[V]):
         self.vector = Vector(ints(known.setdefault(cell, len(known)) for cell in cells))
         self.values: list[V] = list(known)
         self._code_of = known
+        self._shelves: dict[Callable[[V], Iterable[Hashable]], _Shelves] = {}
 
     @property
     def codes(self) -> Ints:
@@ -74,6 +97,15 @@ class Column(Generic[V]):
         if code == len(self.values):
             self.values.append(value)
         return code
+
+    def shelved(self, shelves_of: Callable[[V], Iterable[Hashable]], wanted: Iterable[Hashable]) -> list[int]:
+        """The codes of the values on these shelves."""
+        shelves = self._shelves.setdefault(shelves_of, _Shelves())
+        for code in range(shelves.filed, len(self.values)):
+            for shelf in shelves_of(self.values[code]):
+                shelves.codes.setdefault(shelf, []).append(code)
+        shelves.filed = len(self.values)
+        return [code for shelf in wanted for code in shelves.codes.get(shelf, ())]
 
     def map(self, function: Callable[[V], int]) -> Ints:
         return ints(map(function, self.values))[self.codes]
@@ -111,12 +143,31 @@ class Table(Generic[Row]):
         return self._columns[trait]
 
     def weights(self, measure: Measure[Row, Any], rows: Ints | None = None) -> Ints:
+        codes = self.column(measure.trait).codes
+        return self._by_code(measure)[codes if rows is None else codes[rows]]
+
+    def weighed(self, measure: Measure[Row, Any]) -> tuple[Ints, Ints]:
+        """The rows that weigh anything, and what they weigh."""
+        codes, by_code = self.column(measure.trait).codes, self._by_code(measure)
+        rows = np.flatnonzero((by_code != 0)[codes]) if by_code.any() else _NONE
+        return rows, by_code[codes[rows]]
+
+    def weighed_values(self, measure: Measure[Row, V]) -> list[V]:
+        """The distinct values that weigh anything. Some may belong to no row any more."""
+        values = self.column(measure.trait).values
+        return [values[code] for code in self._by_code(measure).nonzero()[0].tolist()]
+
+    def _by_code(self, measure: Measure[Row, Any]) -> Ints:
         column = self.column(measure.trait)
-        known = self._weights.get(measure, _NONE)
-        if len(known) < len(column.values):
-            fresh = ints(map(measure.weigh, column.values[len(known) :]))
-            known = self._weights[measure] = np.concatenate([known, fresh])
-        return known[column.codes if rows is None else column.codes[rows]]
+        known = self._weights.pop(measure, _NONE)
+        if not len(known) and (wanted := measure.shelves()) is not None:
+            codes = column.shelved(measure.shelves_of, wanted)
+            known = np.zeros(len(column.values), np.int64)
+            known[codes] = [measure.weigh(column.values[code]) for code in codes]
+        elif len(known) < len(column.values):
+            known = np.concatenate([known, ints(map(measure.weigh, column.values[len(known) :]))])
+        keep_recent(self._weights, measure, known)
+        return known
 
     def append(self, item: Row) -> None:
         self.rows.append(item)

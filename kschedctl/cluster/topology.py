@@ -88,14 +88,32 @@ def matching(cluster: Cluster, selector: NodeSelector | None, *, by_name: bool =
     return mask
 
 
+class _Selection(msgspec.Struct, frozen=True):
+    labels: Labels
+    required: NodeSelector | None
+
+    def __call__(self, cluster: Cluster) -> Mask:
+        return labelled(cluster, self.labels) & matching(cluster, self.required)
+
+
 def selected_by(cluster: Cluster, pod: Pod) -> Mask:
     """The nodes that the pod's nodeSelector and required node affinity allow."""
-    required = pod.spec.affinity.node_affinity.required
-    return labelled(cluster, pod.spec.node_selector) & matching(cluster, required)
+    return cluster.derived(
+        _Selection(pod.spec.node_selector, pod.spec.affinity.node_affinity.required)
+    ).copy()
 
 
 def tolerated_by(cluster: Cluster, tolerations: tuple[Toleration, ...]) -> Mask:
     return taint_column(cluster).where(lambda taints: not untolerated(taints, tolerations))
+
+
+class _Labelled(msgspec.Struct, frozen=True):
+    key: str
+
+    def __call__(self, cluster: Cluster) -> Mask:
+        mask = ~label_column(cluster, self.key).among([None])
+        mask.flags.writeable = False  # it is shared
+        return mask
 
 
 class Topology:
@@ -105,12 +123,19 @@ class Topology:
         column = label_column(cluster, key)
         self.names = column.values
         self.domain_of = column.codes
-        self.has_key = ~column.among([None])
+        self.has_key = cluster.derived(_Labelled(key))
 
     def per_domain(self, per_node: Ints | Mask) -> Ints:
-        sums = np.zeros(len(self.names), np.int64)
-        np.add.at(sums, self.domain_of, per_node.astype(np.int64, copy=False))
+        """Few nodes have pods of any one kind, so only those are added up."""
+        sums, nodes = np.zeros(len(self.names), np.int64), (per_node != 0).nonzero()[0]
+        np.add.at(sums, self.domain_of[nodes], per_node[nodes].astype(np.int64, copy=False))
         return sums
+
+    def occupied(self, nodes: Ints | Mask) -> Mask:
+        """For each domain, whether it has one of the nodes."""
+        found = np.zeros(len(self.names), np.bool_)
+        found[self.domain_of[nodes]] = True
+        return found
 
     def shared(self, per_node: Ints) -> Ints:
         """For each node the sum over its domain, or 0 if it lacks the key."""

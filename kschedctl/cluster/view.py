@@ -45,6 +45,11 @@ class View:
     def __len__(self) -> int:
         return len(self.nodes)
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is just the cluster's nodes, as they are."""
+        return len(self.nodes) == len(self.cluster.nodes) and not self.removed and not self.added
+
     def adding(self, pods: Placements) -> View:
         return replace(self, added=self.added + pods)
 
@@ -60,5 +65,5 @@ class View:
         return self.sum(measure, self.added) - self.sum(measure, self.removed)
 
     def total(self, measure: Measure[Pod, Any]) -> Ints:
-        standing = self.cluster.total(measure)[self.nodes]
+        standing = self.cluster.total(measure, self.nodes)
         return standing + self.change(measure) if self.added or self.removed else standing

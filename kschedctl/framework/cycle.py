@@ -14,6 +14,7 @@ from kschedctl.framework.status import Code, PluginError, Status
 
 if TYPE_CHECKING:
     from kschedctl.framework.profile import Profile
+    from kschedctl.framework.reuse import Results
 
 T = TypeVar("T")
 
@@ -39,6 +40,8 @@ class Cycle:
     profile: Profile
     chance: Chance = field(default_factory=Chance)
     permits: Permits = field(default_factory=Permits)
+    # What is known from earlier pods with this spec, if anything is kept.
+    results: Results | None = None
     # Filled step by step, unless it is None.
     trace: list[Step] | None = None
     # Whether scorers are handed nodes without their pods and images, as after some extenders' replies.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import reduce
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from kschedctl.cluster.topology import everywhere, name_column
 from kschedctl.cluster.view import Placements, View
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.failure import Failure, Refusal
-from kschedctl.framework.interface import FilterPlugin, PreFilterPlugin
+from kschedctl.framework.interface import FilterPlugin, PreFilterPlugin, Reads
 from kschedctl.framework.status import SUCCESS, Code, PluginError, Status, Verdicts, error, unresolvable
 from kschedctl.phrases import quoted
 
@@ -35,7 +35,7 @@ class Filtering:
     unasked: dict[str, Mask] = field(default_factory=dict)
     bare_nodes: bool = False
 
-    @property
+    @cached_property
     def feasible(self) -> Mask:
         return self.first.ok & (self.halt == SUCCESS)
 
@@ -171,7 +171,10 @@ def _run_pass(cycle: Cycle, view: View, leave_out: set[str] | None = None) -> di
     for plugin in cycle.profile.at(FilterPlugin):
         if plugin.name not in cycle.skipped_filters and plugin.name not in (leave_out or ()):
             try:
-                verdicts[plugin.name] = plugin.filter(cycle, view)
+                if cycle.results is not None and view.is_plain and plugin.reads is not Reads.ANYTHING:
+                    verdicts[plugin.name] = cycle.results.verdicts(plugin, cycle)
+                else:
+                    verdicts[plugin.name] = plugin.filter(cycle, view)
             except PluginError as fault:
                 verdicts[plugin.name] = Verdicts.uniform(len(view), error(str(fault)))
     return verdicts

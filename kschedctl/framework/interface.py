@@ -5,8 +5,10 @@ Nodes are rows of `cycle.cluster.nodes`, and filters and scorers answer for many
 
 from __future__ import annotations
 
+import enum
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
 from kschedctl.api.meta import Value
@@ -31,15 +33,25 @@ class Args(Value, frozen=True, forbid_unknown_fields=True, kw_only=True):
         return ()
 
 
+class Reads(enum.Enum):
+    """What a plugin's verdict and raw score for one node depend on, besides the pod's spec."""
+
+    NODE = enum.auto()
+    NODE_AND_ITS_PODS = enum.auto()
+    ANYTHING = enum.auto()
+
+
 class Plugin:
     """A subclass bears the name that configs know it by."""
 
     args_type: ClassVar[type[Args]] = Args
+    # The less it reads, the more of its work serves the next replica too.
+    reads: ClassVar[Reads] = Reads.ANYTHING
 
     def __init__(self, args: Any = None) -> None:
         self.args = self.args_type() if args is None else args
 
-    @property
+    @cached_property
     def name(self) -> str:
         return type(self).__name__
 

@@ -12,7 +12,7 @@ import numpy as np
 from kschedctl.cluster.table import Ints
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.extenders import extenders_for
-from kschedctl.framework.interface import MAX_NODE_SCORE, PreScorePlugin, ScorePlugin
+from kschedctl.framework.interface import MAX_NODE_SCORE, PreScorePlugin, Reads, ScorePlugin
 from kschedctl.framework.status import Code, PluginError
 from kschedctl.phrases import quoted
 
@@ -27,7 +27,7 @@ class PluginScores(NamedTuple):
 
     @property
     def weighted(self) -> Ints:
-        return self.normalized * self.weight
+        return self.normalized if self.weight == 1 else self.normalized * self.weight
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,10 @@ class Scoring:
 
     @cached_property
     def totals(self) -> Ints:
-        return sum((scores.weighted for scores in self.plugins.values()), np.zeros_like(self.nodes))
+        totals = np.zeros_like(self.nodes)
+        for scores in self.plugins.values():
+            totals += scores.weighted
+        return totals
 
 
 def prioritize_nodes(cycle: Cycle, nodes: Ints) -> Scoring:
@@ -63,9 +66,9 @@ def _span(scores: Ints) -> str:
 
 
 def default_normalize(scores: Ints, *, reverse: bool = False) -> Ints:
-    scaled = (
-        MAX_NODE_SCORE * scores // highest if (highest := int(scores.max())) > 0 else np.zeros_like(scores)
-    )
+    if (highest := int(scores.max())) <= 0:
+        return np.full_like(scores, MAX_NODE_SCORE * reverse)
+    scaled = MAX_NODE_SCORE * scores // highest
     return MAX_NODE_SCORE - scaled if reverse else scaled
 
 
@@ -83,7 +86,10 @@ def _skips(plugin: PreScorePlugin, cycle: Cycle, nodes: Ints) -> bool:
 def _score(plugin: ScorePlugin, cycle: Cycle, nodes: Ints) -> PluginScores:
     named = f"plugin {quoted(plugin.name)}"
     try:
-        raw = plugin.score(cycle, nodes)
+        if cycle.results is not None and plugin.reads is not Reads.ANYTHING and not cycle.bare_nodes:
+            raw = cycle.results.scores(plugin, cycle)[nodes]
+        else:
+            raw = plugin.score(cycle, nodes)
         normalized = plugin.normalize_score(cycle, nodes, raw)
     except PluginError as fault:
         raise PluginError(f"running Score plugins: {named} failed with: {fault}") from None

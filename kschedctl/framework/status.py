@@ -136,6 +136,17 @@ class Verdicts:
         which[positions] = self.which
         return Verdicts(which, self.statuses[1:])
 
+    def amended(self, positions: Ints, fresh: Verdicts) -> Verdicts:
+        """With `fresh` in the place of these positions' verdicts."""
+        known = {status: index for index, status in enumerate(self.statuses)}
+        failures = self.statuses[1:] + [
+            status for status in dict.fromkeys(fresh.statuses) if status not in known
+        ]
+        known |= {status: index for index, status in enumerate(failures, 1)}
+        which = self.which.copy()
+        which[positions] = ints(known[status] for status in fresh.statuses)[fresh.which]
+        return Verdicts(which, failures)
+
     def reworded(self, reword: Callable[[Status], Status]) -> Verdicts:
         return Verdicts(self.which, map(reword, self.statuses[1:]))
 

@@ -59,9 +59,12 @@ class Drain(Answer):
     evictions: list[Eviction]
     blocked_by: list[Blocker]
     slowed_by: list[str]
+    # Whether the nodes may have pods that the input lacks.
+    is_partial: bool
 
     def outcomes(self) -> list[Outcome]:
-        return [pod.decision.outcome for pod in self.pods] + [Outcome.UNSCHEDULABLE] * len(self.blocked_by)
+        others = [Outcome.UNSCHEDULABLE] * len(self.blocked_by) + [Outcome.UNKNOWN] * self.is_partial
+        return [pod.decision.outcome for pod in self.pods] + others
 
 
 def drain(
@@ -95,6 +98,7 @@ def drain(
         evictions_of(drainer.queue),
         blocked,
         slowed,
+        simulation.coverage.denied is not None,
     )
 
 

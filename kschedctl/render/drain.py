@@ -50,6 +50,8 @@ def _headline(drain: Drain) -> Line:
     batches = f" in {len(drain.batches):,} batches" if len(drain.batches) > 1 else ""
     total = counted(len(drain.pods), "move" if batches else "pod")
     opening = f"Draining {subject}{batches}: "
+    if drain.is_partial:
+        return [opening, Span("cannot be judged, as not all pods may be read", Tone.WARNING)]
     unknown = sum(pod.decision.outcome is Outcome.UNKNOWN for pod in drain.pods)
     problems, doubts = [], []
     if stranded := sum(pod.decision.node is None for pod in drain.pods) - unknown:

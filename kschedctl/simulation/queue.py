@@ -14,6 +14,7 @@ from kschedctl.api.pod import Pod
 from kschedctl.framework.binding import WAITING, finish_binding, start_binding
 from kschedctl.framework.interface import QueueSortPlugin
 from kschedctl.framework.permits import Permits, WaitingPod
+from kschedctl.framework.reuse import Reuse
 from kschedctl.framework.schedule_one import Attempt, Outcome, schedule_one
 from kschedctl.framework.status import SUCCESS
 from kschedctl.plugins.registry import IN_TREE
@@ -70,6 +71,7 @@ class Queue:
         # Pods like one that has just failed fail alike, for as long as nothing changes.
         self._failures: dict[Hashable, tuple[Result, bool]] = {}
         self._bound = 0
+        self._reuse = Reuse()
         # A pod that was held when the queue began is not tried again.
         self._refusals = Counter(dict.fromkeys(self.permits.waiting, _MOST_REFUSALS))
         self._sorting = next(iter(self.simulation.profiles.values()), None) or default_profile(
@@ -159,7 +161,10 @@ class Queue:
         if (profile := simulation.profile_for(pod)) is None:
             return Result(pod, Outcome.UNKNOWN)
         if not self._failures or pod.likeness not in self._failures:
-            attempt = schedule_one(simulation.cycle(pod, profile, self.permits), preempt=self.preempt)
+            results = self._reuse.results_for(simulation.cluster, pod.spec)
+            attempt = schedule_one(
+                simulation.cycle(pod, profile, self.permits, results), preempt=self.preempt
+            )
             if attempt.node is None:
                 result = Result(pod, attempt.outcome, message=attempt.message)
             elif (result := self._place(attempt, attempt.node)).node is not None:

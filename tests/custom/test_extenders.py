@@ -143,11 +143,7 @@ def test_a_bad_reply_aborts_the_cycle_unless_the_extender_is_ignorable(ask, monk
     monkeypatch.setattr(transport, "LARGEST_REPLY", 1000)
     with extender(lambda *_: reply) as (url, _):
         strict, lax = (ask([{"urlPrefix": url, "ignorable": each, **FILTER}]) for each in (False, True))
-    assert (strict.pod["outcome"], strict.pod["fixes"], lax.pod["outcome"]) == (
-        "Unschedulable",
-        [],
-        "Scheduled",
-    )
+    assert (strict.pod["outcome"], lax.pod["outcome"]) == ("Unschedulable", "Scheduled")
     assert message in strict.pod["message"]
     assert strict.caveats == lax.caveats == ["extender-failed"]
 

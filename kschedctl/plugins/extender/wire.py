@@ -98,7 +98,6 @@ def pod_as_sent(pod: Pod) -> Document:
     """Whole, with what admission has added and with the place that it has in the simulation."""
     document = object_as_sent(pod)
     metadata, spec = document.setdefault("metadata", {}), document.setdefault("spec", {})
-    metadata.pop("managedFields", None)
     metadata |= {"name": pod.name, "namespace": pod.namespace, "uid": uid_of(pod)}
     if not pod.metadata.uid:
         _overlay(spec, as_written(pod.spec))

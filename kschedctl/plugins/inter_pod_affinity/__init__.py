@@ -26,12 +26,12 @@ from kschedctl.framework.status import SKIP, SUCCESS, Status
 from kschedctl.phrases import listed
 from kschedctl.plugins.inter_pod_affinity.failures import NoPartner, TooNear, Unwelcome
 from kschedctl.plugins.inter_pod_affinity.terms import (
+    Concerns,
     Newcomer,
     Objects,
     SelectedByAll,
     Wishes,
     in_domain,
-    rules_of,
     selected_by_term,
     weighted_terms,
 )
@@ -65,15 +65,15 @@ class InterPodAffinity(PreFilterPlugin, FilterPlugin, PreScorePlugin, ScorePlugi
 
     def pre_filter(self, cycle: Cycle) -> Status:
         cluster, affinity, newcomer = cycle.cluster, cycle.pod.spec.affinity, Newcomer.of(cycle)
-        placed = cluster.pods.column(rules_of).values
+        placed = cluster.pods.weighed_values(Concerns(newcomer))
         keys = sorted({term.topology_key for rules in placed for term in newcomer.objections(rules)})
         required = _Required(
             SelectedByAll(tuple(selected_by_term(cycle, term) for term in affinity.pod_affinity.required)),
             [selected_by_term(cycle, term) for term in affinity.pod_anti_affinity.required],
             [Objects(newcomer, key) for key in keys],
         )
-        objected = any(in_domain(View.of_all(cluster), each.key, each).any() for each in required.objectors)
-        if not (objected or required.partners.terms or required.rivals):
+        objected = (in_domain(View.of_all(cluster), each.key, each).any() for each in required.objectors)
+        if not (required.partners.terms or required.rivals or any(objected)):
             return SKIP
         cycle.write(_REQUIRED, required)
         return SUCCESS
@@ -105,7 +105,7 @@ class InterPodAffinity(PreFilterPlugin, FilterPlugin, PreScorePlugin, ScorePlugi
             near = Topology(cluster, term.topology_key).shared(cluster.total(selected_by_term(cycle, term)))
             points.append((f"pods with {term.label_selector}", weight * near))
         newcomer, hard_weight = Newcomer.of(cycle), self.args.hard_pod_affinity_weight
-        placed = cluster.pods.column(rules_of).values
+        placed = cluster.pods.weighed_values(Concerns(newcomer))
         for key in sorted({key for rules in placed for key, _ in newcomer.wishes(rules, hard_weight)}):
             wishes = Topology(cluster, key).shared(cluster.total(Wishes(newcomer, key, hard_weight)))
             points.append((f"other pods' terms over {key}", wishes))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from typing import NamedTuple
 
 from kschedctl.api.affinity import PodAffinityRules, PodAffinityTerm
@@ -47,6 +47,11 @@ class Rules(NamedTuple):
     affinity: PodAffinityRules
     anti_affinity: PodAffinityRules
 
+    @property
+    def terms(self) -> list[PodAffinityTerm]:
+        preferred = (term for term, _ in weighted_terms(self.affinity, self.anti_affinity))
+        return [*self.affinity.required, *self.anti_affinity.required, *preferred]
+
 
 def rules_of(pod: Pod) -> Rules | None:
     affinity = pod.spec.affinity
@@ -90,26 +95,42 @@ def weighted_terms(affinity: PodAffinityRules, anti: PodAffinityRules) -> list[t
     ]
 
 
-class Objects(Measure[Pod, Rules | None], frozen=True):
-    """A placed pod's required anti-affinity terms over one key that the newcomer breaks."""
+class Concerns(Measure[Pod, Rules | None], frozen=True):
+    """1 for a pod that has any term about the newcomer."""
 
     newcomer: Newcomer
-    key: str
 
     trait = staticmethod(rules_of)
+
+    def weigh(self, value: Rules | None) -> int:
+        return int(value is not None and any(self.newcomer.is_selected(value, term) for term in value.terms))
+
+    @staticmethod
+    def shelves_of(value: Rules | None, /) -> Iterator[Hashable]:
+        """Each term is filed under the labels of which a pod needs one, or else under None."""
+        for term in value.terms if value else ():
+            requirements = term.label_selector.requirements if term.label_selector else ()
+            needed = next((each for each in requirements if each.operator == "In"), None)
+            yield from [(needed.key, label) for label in needed.values] if needed else [None]
+
+    def shelves(self) -> Iterable[Hashable]:
+        return None, *self.newcomer.labels.items()
+
+
+class Objects(Concerns, frozen=True):
+    """A placed pod's required anti-affinity terms over one key that the newcomer breaks."""
+
+    key: str
 
     def weigh(self, value: Rules | None) -> int:
         return sum(term.topology_key == self.key for term in self.newcomer.objections(value))
 
 
-class Wishes(Measure[Pod, Rules | None], frozen=True):
+class Wishes(Concerns, frozen=True):
     """What a placed pod adds to the newcomer's score across its domain of one key."""
 
-    newcomer: Newcomer
     key: str
     hard_weight: int
-
-    trait = staticmethod(rules_of)
 
     def weigh(self, value: Rules | None) -> int:
         return sum(weight for key, weight in self.newcomer.wishes(value, self.hard_weight) if key == self.key)

@@ -13,7 +13,14 @@ from kschedctl.cluster.topology import matching, matching_term
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.failure import Failure
-from kschedctl.framework.interface import Args, FilterPlugin, PreFilterPlugin, PreScorePlugin, ScorePlugin
+from kschedctl.framework.interface import (
+    Args,
+    FilterPlugin,
+    PreFilterPlugin,
+    PreScorePlugin,
+    Reads,
+    ScorePlugin,
+)
 from kschedctl.framework.scoring import default_normalize
 from kschedctl.framework.status import SKIP, SUCCESS, PluginError, Status, unresolvable
 from kschedctl.phrases import aggregated, listed
@@ -45,6 +52,7 @@ class NodeAffinityArgs(Args, frozen=True):
 
 
 class NodeAffinity(PreFilterPlugin, FilterPlugin, PreScorePlugin, ScorePlugin):
+    reads = Reads.NODE
     args_type = NodeAffinityArgs
     args: NodeAffinityArgs
 

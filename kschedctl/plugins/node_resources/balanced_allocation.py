@@ -9,7 +9,7 @@ import numpy as np
 from kschedctl.api.requests import pod_requests, sizing
 from kschedctl.cluster.table import Ints, ints
 from kschedctl.framework.cycle import Cycle
-from kschedctl.framework.interface import MAX_NODE_SCORE, Args, PreScorePlugin, ScorePlugin
+from kschedctl.framework.interface import MAX_NODE_SCORE, Args, PreScorePlugin, Reads, ScorePlugin
 from kschedctl.framework.status import SKIP, SUCCESS, Status
 from kschedctl.plugins.node_resources.usage import DEFAULT_RESOURCES, ResourceSpec, Usage, describe, usages
 
@@ -26,6 +26,7 @@ class NodeResourcesBalancedAllocationArgs(Args, frozen=True):
 
 
 class NodeResourcesBalancedAllocation(PreScorePlugin, ScorePlugin):
+    reads = Reads.NODE_AND_ITS_PODS
     args_type = NodeResourcesBalancedAllocationArgs
     args: NodeResourcesBalancedAllocationArgs
 

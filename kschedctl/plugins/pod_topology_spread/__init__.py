@@ -81,10 +81,9 @@ class PodTopologySpread(PreFilterPlugin, FilterPlugin, PreScorePlugin, ScorePlug
         scored, terms = cycle.read(_PREFERENCES)
         total = np.zeros(len(nodes))
         for constraint, counts, weight in terms:
-            total += (counts[nodes] * weight + (constraint.rule.max_skew - 1)) * constraint.topology.has_key[
-                nodes
-            ]
-        return np.floor(total + 0.5).astype(np.int64) * scored[nodes]
+            points = counts[nodes] * weight + (constraint.rule.max_skew - 1)
+            total += points if (has_key := constraint.topology.has_key).all() else points * has_key[nodes]
+        return (total + 0.5).astype(np.int64) * scored[nodes]
 
     def normalize_score(self, cycle: Cycle, nodes: Ints, scores: Ints) -> Ints:
         scored = cycle.read(_PREFERENCES).scored[nodes]
@@ -109,8 +108,11 @@ def _crowding(cycle: Cycle, constraint: Constraint, counting: Mask, candidates: 
     counts, topology = constraint.per_node(cycle.cluster), constraint.topology
     if constraint.rule.topology_key == HOSTNAME:
         return _Crowding(constraint, counts * (not cycle.bare_nodes), math.log(len(candidates) + 2))
-    domain_of = topology.domain_of
-    if "" in topology.names:  # upstream reads a missing label as an empty one
-        domain_of = np.where(topology.has_key, domain_of, topology.names.index(""))
-    per_domain = np.bincount(domain_of, counts * (counting & constraint.included(cycle))).astype(np.int64)
-    return _Crowding(constraint, per_domain[domain_of], math.log(len(np.unique(domain_of[candidates])) + 2))
+    per_domain = topology.per_domain(counts * (counting & constraint.included(cycle)))
+    occupied = topology.occupied(candidates)
+    if "" in topology.names and None in topology.names:
+        # Upstream reads a missing label as an empty one.
+        empty, missing = topology.names.index(""), topology.names.index(None)
+        per_domain[empty] += per_domain[missing]
+        occupied[empty], occupied[missing] = occupied[empty] | occupied[missing], False
+    return _Crowding(constraint, per_domain[topology.domain_of], math.log(np.count_nonzero(occupied) + 2))

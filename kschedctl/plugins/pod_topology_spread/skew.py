@@ -20,7 +20,7 @@ class Tally:
         self.eligible = has_all_keys & constraint.included(cycle)
         self.counts = topology.per_domain(constraint.per_node(cycle.cluster) * self.eligible)
         # The domains that take part, emptiest first.
-        domains = np.flatnonzero(topology.per_domain(self.eligible))
+        domains = np.flatnonzero(topology.occupied(self.eligible))
         self.domains = domains[np.argsort(self.counts[domains], kind="stable")]
         self.too_few_domains = len(domains) < (constraint.rule.min_domains or 1)
         self.own = constraint.selected.weigh(identity(cycle.pod))
@@ -33,6 +33,9 @@ class Tally:
         counts = self.counts_at(view)
         if self.too_few_domains:
             return counts + self.own
+        if not view.added and not view.removed:
+            return counts + (self.own - int(self.counts[self.domains[0]]))
+        # A position that has gained or lost pods may have become the emptiest, or ceased to be.
         domain = self.constraint.topology.domain_of[view.nodes]
         lowest, second = (*self.counts[self.domains[:2]], _NO_MINIMUM)[:2]
         elsewhere = np.where(domain == self.domains[0], second, lowest)

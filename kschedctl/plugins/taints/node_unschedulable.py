@@ -9,7 +9,7 @@ from kschedctl.api.node import CORDON_TAINT, Node, untolerated
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.failure import Failure, Obstacle
-from kschedctl.framework.interface import FilterPlugin
+from kschedctl.framework.interface import FilterPlugin, Reads
 from kschedctl.framework.remedy import Cost, Remedy
 from kschedctl.framework.status import unresolvable
 
@@ -39,6 +39,8 @@ class Cordoned(Failure):
 
 
 class NodeUnschedulable(FilterPlugin):
+    reads = Reads.NODE
+
     def failures(self, cycle: Cycle, view: View) -> Iterator[Failure]:
         if untolerated([CORDON_TAINT], cycle.pod.spec.tolerations):
             yield Cordoned(cycle, view, cycle.cluster.nodes.column(_is_cordoned).among([True])[view.nodes])

@@ -185,7 +185,7 @@ class Controller(ABC):
         metadata: Document = {"name": name, "namespace": owner.namespace, "ownerReferences": [reference]}
         metadata |= {
             "labels": {**(written.get("labels") or {}), **labels},
-            "annotations": written.get("annotations"),
+            "annotations": written.get("annotations") or {},
         }
         document = {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": template["spec"] | spec}
         return from_document(Pod, document, self.blueprint.obj.origin)
