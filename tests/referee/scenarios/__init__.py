@@ -1,6 +1,17 @@
 """Families of edge-case scenarios. Each takes a `random.Random` and returns {cluster, manifest, config}."""
 
-from tests.referee.scenarios import admission, combined, evict, nominated, profile, resize, storage, terms
+from tests.referee.scenarios import (
+    admission,
+    combined,
+    evict,
+    focused,
+    large,
+    nominated,
+    profile,
+    resize,
+    storage,
+    terms,
+)
 
 FAMILIES = {
     "evict": evict.evict,
@@ -11,4 +22,6 @@ FAMILIES = {
     "profile": profile.profile,
     "admission": admission.admission,
     "combined": combined.combined,
+    "large": large.large,
+    **focused.FAMILIES,
 }

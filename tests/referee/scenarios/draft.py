@@ -10,15 +10,15 @@ PRIORITIES = {"negative": -5, "low": 10, "mid": 100, "high": 1000, "top": 10000}
 
 
 class Draft:
-    def __init__(self, rng, most_nodes=8):
+    def __init__(self, rng, most_nodes=8, least_nodes=2):
         self.rng = rng
         self.objects = {}
         self.profile = {}
         self.running = []
         self._serials = itertools.count()
         # Equal start times would leave the choice of victims to the order of the scheduler's cache.
-        self._start_minutes = rng.sample(range(24 * 60), 200)
-        self.nodes = [self._node(f"n{index}") for index in range(rng.randint(2, most_nodes))]
+        self._start_minutes = rng.sample(range(24 * 60), max(200, 10 * most_nodes))
+        self.nodes = [self._node(f"n{index}") for index in range(rng.randint(least_nodes, most_nodes))]
         self.subject = pod("subject", self.namespace("shop"), self.labels(), self.requests())
 
     def chance(self, probability):

@@ -48,9 +48,10 @@ def pod_term(draft):
     )
 
 
-def add_random_term(draft, pod):
+def add_random_term(draft, pod, key=None):
     weight = draft.pick(None, draft.rng.randint(1, 100))
-    add_pod_term(pod, draft.pick("podAffinity", "podAntiAffinity"), pod_term(draft), weight)
+    kind = draft.pick("podAffinity", "podAntiAffinity")
+    add_pod_term(pod, kind, pod_term(draft) | present(topologyKey=key), weight)
 
 
 def pod_affinity(draft):
