@@ -15,7 +15,7 @@ Time = Annotated[datetime, Meta(tz=True)]
 Int32 = Annotated[int, Meta(ge=-(2**31), lt=2**31)]
 
 
-class Value(msgspec.Struct, frozen=True, rename="camel", omit_defaults=True):
+class Value(msgspec.Struct, frozen=True, rename="camel", omit_defaults=True, cache_hash=True):
     """A part of an object. Only the fields that bear on scheduling are declared, or decoded."""
 
 
