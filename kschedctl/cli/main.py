@@ -12,12 +12,13 @@ from typing import Annotated, Any
 import typer
 
 from kschedctl import __version__
-from kschedctl.cli import config, diff, dry_runs, explain, plugins, snapshot
+from kschedctl.cli import completion, config, diff, dry_runs, explain, plugins, snapshot
 from kschedctl.cli.options import flattened
 from kschedctl.errors import InputError
 from kschedctl.render.page import printable
 
-NO_ANSWER = 2
+NO_ANSWER, INTERRUPTED = 2, 130
+_AS_PLUGIN = "kubectl ksched"
 
 app = typer.Typer(
     name="kschedctl",
@@ -36,6 +37,7 @@ for command in (
     dry_runs.drain,
     snapshot.snapshot,
     plugins.plugins,
+    completion.completion,
 ):
     app.command()(flattened(command))
 app.add_typer(config.app, name="config")
@@ -57,21 +59,34 @@ def _root(
 
 
 @cache
-def _program() -> Any:
-    return typer.main.get_command(app)
+def _program(name: str) -> Any:
+    program = typer.main.get_command(app)
+    commands: list[Any] = [program]
+    for command in commands:
+        commands += getattr(command, "commands", {}).values()
+        if command.name != "completion":  # kubectl completes its plugins by itself
+            command.help = (command.help or "").replace("kschedctl ", f"{name} ")
+    return program
 
 
-def run(arguments: list[str]) -> int:
+def run(arguments: list[str], name: str = "kschedctl") -> int:
     """The exit status. Whatever goes wrong becomes one line on standard error."""
     try:
-        _program().main(arguments, prog_name="kschedctl")
-    except SystemExit as end:
-        return int(end.code or 0)
+        if arguments[:1] == ["__complete"]:
+            from kschedctl.cli.completion.candidates import complete
+
+            print(*complete(_program(name), arguments[1:]), sep="\n")
+            return 0
+        return int(_program(name).main(arguments, prog_name=name, standalone_mode=False) or 0)
     except InputError as error:
         message = str(error)
     except MemoryError:
         message = "out of memory"
+    except (KeyboardInterrupt, typer.Abort):
+        return INTERRUPTED
     except Exception as error:
+        if hasattr(error, "format_message"):
+            return _refuse_usage(error)
         if os.environ.get("KSCHEDCTL_DEBUG"):
             raise
         message = f"this is a bug: {type(error).__name__}: {error}. KSCHEDCTL_DEBUG=1 shows where."
@@ -79,9 +94,30 @@ def run(arguments: list[str]) -> int:
     return NO_ANSWER
 
 
-def main() -> None:
+def _refuse_usage(error: Any) -> int:
+    """Typer's versions differ in the class of this error, but not in its methods."""
+    message = error.format_message().replace("Value error, ", "")
+    context = getattr(error, "ctx", None)
+    if not message.startswith("Usage:"):  # the help itself, for a command that was given nothing
+        message = f"error: {printable(message)}" + (f" See {context.command_path} -h." if context else "")
+    print(message, file=sys.stderr)
+    return NO_ANSWER
+
+
+def main(name: str = "kschedctl") -> None:
     # A cluster is millions of objects without cycles; looking for cycles would double the time.
     gc.disable()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    sys.exit(run(sys.argv[1:]))
+    sys.exit(run(sys.argv[1:], name))
+
+
+def kubectl_plugin() -> None:
+    main(_AS_PLUGIN)
+
+
+def kubectl_completion() -> None:
+    """kubectl lets standard error through to the terminal, and a login helper must not ask questions here."""
+    for stream in (0, 2):
+        os.dup2(os.open(os.devnull, os.O_RDWR), stream)
+    sys.exit(run(["__complete", *sys.argv[1:]], _AS_PLUGIN))

@@ -1,0 +1,80 @@
+"""What could come next on a command line, in the form that kubectl asks of its plugins."""
+
+from __future__ import annotations
+
+import enum
+import inspect
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, get_args
+
+from kschedctl.cli.completion.names import Given, names_of
+
+_FILES_TOO, _NO_FILES = ":0", ":4"
+_FILE_METAVARS = ("PATH", "FILE", "FILE.py", "A", "B")
+_NAMED_BY = {"namespace": "namespaces", "context": "contexts"}
+_NAMED_BY |= dict.fromkeys(
+    ("node", "add_node", "remove_node", "cordon", "uncordon", "taint", "label"), "nodes"
+)
+_ARGUMENTS = {"explain": "pods", "drain": "nodes"}
+# Names come from a cluster and go into a shell. A real one has no other characters.
+_PLAIN = re.compile(r"[\w.:/@+-]+", re.ASCII)
+
+
+def complete(program: Any, words: Sequence[str]) -> list[str]:
+    """`words` follow the program's name, and the last is the one being typed."""
+    *earlier, partial = words or [""]
+    command = program
+    while earlier and earlier[0] in getattr(command, "commands", ()):
+        command = command.commands[earlier.pop(0)]
+    flags = {
+        flag: each for each in command.params for flag in (*each.opts, *each.secondary_opts) if flag[0] == "-"
+    }
+    valued = {flag: each for flag, each in flags.items() if not each.is_flag}
+
+    flag, joined, rest = partial.partition("=")
+    prefix, options = "", list[str]()
+    if joined and flag in valued:
+        parameter, prefix, partial = valued[flag], f"{flag}=", rest
+    elif earlier and earlier[-1] in valued:
+        parameter = valued[earlier[-1]]
+    elif partial.startswith("-"):
+        parameter, options = None, [*flags, "--help"]
+    else:
+        parameter = next((each for each in command.params if each.opts[0][0] != "-"), None)
+        options = list(getattr(command, "commands", ()))
+    if parameter is not None:
+        options += _values(command, parameter, _given(earlier, flags))
+    matches = sorted(
+        {prefix + each for each in options if each.startswith(partial) and _PLAIN.fullmatch(each)}
+    )
+    return [
+        *matches,
+        _FILES_TOO if parameter is not None and parameter.metavar in _FILE_METAVARS else _NO_FILES,
+    ]
+
+
+def _values(command: Any, parameter: Any, given: Given) -> Iterable[str]:
+    annotation = inspect.signature(command.callback).parameters[parameter.name].annotation
+    if choices := list(_choices(annotation)):
+        return choices
+    if parameter.metavar in ("A", "B"):
+        return ["default"]
+    kind = _ARGUMENTS.get(command.name) if parameter.name == "names" else _NAMED_BY.get(parameter.name)
+    return names_of(kind, given) if kind else ()
+
+
+def _choices(annotation: Any) -> Iterator[str]:
+    if inspect.isclass(annotation) and not get_args(annotation) and issubclass(annotation, enum.Enum):
+        yield from map(str, annotation)
+    for inner in get_args(annotation):
+        yield from _choices(inner)
+
+
+def _given(words: Sequence[str], flags: dict[str, Any]) -> Given:
+    given: Given = {}
+    for word, following in zip(words, [*words[1:], ""], strict=False):
+        flag, joined, value = word.partition("=")
+        if flag in flags:
+            given.setdefault(flags[flag].name, []).append(value if joined else following)
+    return given
