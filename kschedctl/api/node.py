@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from typing import Annotated
 
@@ -58,6 +59,13 @@ class Taint(Value, frozen=True):
 
 
 CORDON_TAINT = Taint("node.kubernetes.io/unschedulable", effect="NoSchedule")
+COMPARISONS = ("Gt", "Lt")
+
+
+def as_int64(text: str) -> int | None:
+    """Only the plainest spelling counts: no plus sign, and no leading zero."""
+    is_plain = re.fullmatch(r"0|-?[1-9][0-9]{0,18}", text)
+    return int(text) if is_plain and -(2**63) <= int(text) < 2**63 else None
 
 
 class Toleration(Value, frozen=True):
@@ -70,6 +78,11 @@ class Toleration(Value, frozen=True):
     def tolerates(self, taint: Taint) -> bool:
         if self.effect not in ("", taint.effect) or self.key not in ("", taint.key):
             return False
+        if self.operator in COMPARISONS:
+            bound, value = as_int64(self.value), as_int64(taint.value)
+            if bound is None or value is None:
+                return False
+            return value > bound if self.operator == "Gt" else value < bound
         return self.operator == "Exists" or (self.operator in ("", "Equal") and self.value == taint.value)
 
 
@@ -104,6 +117,7 @@ class NodeStatus(Value, frozen=True):
     allocatable: ResourceList = NO_RESOURCES
     images: tuple[ContainerImage, ...] = ()
     node_info: NodeSystemInfo = NodeSystemInfo()
+    declared_features: tuple[str, ...] = ()
 
 
 class Node(Object, frozen=True):

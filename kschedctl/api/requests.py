@@ -7,9 +7,12 @@ from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-from kschedctl.api.maps import ResourceList
+import msgspec
+
+from kschedctl.api.maps import ResourceList, decode_custom
 from kschedctl.api.pod import Container, ContainerStatus, Pod, Resources
 from kschedctl.api.quantity import in_scheduler_units
+from kschedctl.errors import InputError
 
 # What scoring assumes for a container without a request, in thousandths: 100m and 200Mi.
 NON_ZERO_DEFAULTS = {"cpu": 100, "memory": 200 * 2**20 * 1000}
@@ -25,6 +28,20 @@ class Sizing(NamedTuple):
     overhead: ResourceList
     statuses: tuple[ContainerStatus, ...]
     resize_infeasible: bool
+    # What the kubelet reports of the pod as a whole. It is read only for pods with pod-level requests.
+    pod_status: ContainerStatus | None = None
+
+
+class _WithPodStatus(msgspec.Struct):
+    status: ContainerStatus = ContainerStatus()
+
+
+def _pod_status(pod: Pod) -> ContainerStatus | None:
+    try:
+        status = msgspec.json.decode(pod.raw, type=_WithPodStatus, dec_hook=decode_custom).status
+    except msgspec.ValidationError as fault:
+        raise InputError(f"pod {pod.key}: {fault}") from None
+    return None if status.resources is None else status
 
 
 def sizing(pod: Pod) -> Sizing:
@@ -37,6 +54,7 @@ def sizing(pod: Pod) -> Sizing:
         spec.overhead,
         status.container_statuses + status.init_container_statuses,
         resize is not None and resize.reason == "Infeasible",
+        _pod_status(pod) if status.phase and spec.resources.requests else None,
     )
 
 
@@ -48,6 +66,9 @@ class Accounting(NamedTuple):
     non_zero: bool = False
     # Older versions, scoring placed pods, took sidecars for init containers that end.
     non_zero_forgets_sidecars: bool = False
+    pod_level_resize: bool = False
+    # The largest of three pod totals counts, and not the sum of each container's largest.
+    resize_compares_totals: bool = False
 
 
 def is_extended(resource: str) -> bool:
@@ -105,10 +126,46 @@ def _without_lasting_sidecars(pod: Sizing) -> dict[str, int]:
     return _maximum(running, *map(at_start_of, range(len(pod.init_containers))))
 
 
+def _largest_total(pod: Sizing, accounting: Accounting, defaults: Mapping[str, int]) -> dict[str, int]:
+    """Of what is desired, allocated and in force. Each stands in for the next where that is not reported."""
+    statuses = {status.name: status for status in pod.statuses}
+
+    def stages(container: Container) -> tuple[Mapping[str, int], ...]:
+        status = statuses.get(container.name, ContainerStatus())
+        desired = {} if pod.resize_infeasible else container.resources.requests
+        allocated = status.allocated_resources or desired
+        return desired, allocated, (status.resources or Resources()).requests or allocated
+
+    def total(stage: int) -> Mapping[str, int]:
+        return aggregate(pod, lambda container, _: {**defaults, **stages(container)[stage]})
+
+    desired = {} if pod.resize_infeasible else total(0)
+    whole = pod.pod_status if accounting.pod_level_resize else None
+    if whole and whole.resources and whole.resources.requests and whole.allocated_resources:
+        return _maximum(desired, whole.allocated_resources, whole.resources.requests)
+    return _maximum(desired, total(1), total(2))
+
+
+def _resized(pod: Sizing, desired: Mapping[str, int], status: ContainerStatus | None) -> Mapping[str, int]:
+    if status is None or status.resources is None:
+        return desired
+    wanted = {} if pod.resize_infeasible else desired
+    return _maximum(wanted, status.resources.requests, status.allocated_resources)
+
+
+def _pod_level(pod: Sizing, accounting: Accounting) -> Mapping[str, int]:
+    stated = {n: q for n, q in pod.pod_level.requests.items() if accounting.pod_level and is_pod_level(n)}
+    if not (stated and accounting.resize_status and accounting.pod_level_resize):
+        return stated
+    resized = _resized(pod, stated, pod.pod_status)
+    names = filter(is_pod_level, resized) if accounting.resize_compares_totals else stated
+    return {name: resized.get(name, 0) for name in names}
+
+
 @lru_cache(maxsize=65536)
 def pod_requests(pod: Sizing, accounting: Accounting) -> Mapping[str, int]:
     """In scheduler units, overhead included."""
-    pod_level = {n: q for n, q in pod.pod_level.requests.items() if accounting.pod_level and is_pod_level(n)}
+    pod_level = _pod_level(pod, accounting)
     statuses = {status.name: status for status in pod.statuses if accounting.resize_status}
     defaults = NON_ZERO_DEFAULTS if accounting.non_zero else {}
     if defaults and pod_level:
@@ -116,16 +173,15 @@ def pod_requests(pod: Sizing, accounting: Accounting) -> Mapping[str, int]:
         defaults = {name: amount for name, amount in defaults.items() if name not in stated}
 
     def requests(container: Container, keeps_running: bool) -> Mapping[str, int]:
-        amounts: Mapping[str, int] = container.resources.requests
-        status = statuses.get(container.name)
-        if keeps_running and status is not None and status.resources is not None:
-            desired = {} if pod.resize_infeasible else amounts
-            amounts = _maximum(desired, status.resources.requests, status.allocated_resources)
-        return {**defaults, **amounts}
+        status = statuses.get(container.name) if keeps_running else None
+        return {**defaults, **_resized(pod, container.resources.requests, status)}
 
-    forgets = accounting.non_zero and accounting.non_zero_forgets_sidecars
-    total = Counter(
-        {**(_without_lasting_sidecars(pod) if forgets else aggregate(pod, requests)), **pod_level}
-    )
+    if accounting.non_zero and accounting.non_zero_forgets_sidecars:
+        containers = _without_lasting_sidecars(pod)
+    elif accounting.resize_status and accounting.resize_compares_totals:
+        containers = _largest_total(pod, accounting, defaults)
+    else:
+        containers = aggregate(pod, requests)
+    total = Counter({**containers, **pod_level})
     total.update(pod.overhead)
     return {name: in_scheduler_units(name, milli) for name, milli in total.items()}

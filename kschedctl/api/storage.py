@@ -154,6 +154,7 @@ class CSINode(Object, frozen=True):
 
 class CSIDriverSpec(Value, frozen=True):
     storage_capacity: bool = False
+    prevent_pod_scheduling_if_missing: bool = False
 
 
 class CSIDriver(Object, frozen=True):

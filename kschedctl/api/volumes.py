@@ -13,6 +13,7 @@ class Disk(Value, frozen=True):
     volume_id: str = field(default="", name="volumeID")
     pd_name: str = ""
     disk_uri: str = field(default="", name="diskURI")
+    disk_name: str = ""
     iqn: str = ""
     monitors: tuple[str, ...] = ()
     pool: str = "rbd"

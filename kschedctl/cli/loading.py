@@ -9,6 +9,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
+from kschedctl.api.gates import parse_gates
 from kschedctl.api.meta import Object
 from kschedctl.api.node import Node
 from kschedctl.api.versions import parse_version
@@ -41,7 +42,8 @@ def check_one_stdin(*paths: Iterable[str | None] | None) -> None:
 def scheduler_choice(flags: SchedulerFlags) -> SchedulerChoice:
     config = Configuration() if flags.config is None else read_config(flags.config)
     version = None if flags.kubernetes_version is None else parse_version(flags.kubernetes_version)
-    return SchedulerChoice(config, flags.config, version, flags.assume_scheduler or ())
+    gates = parse_gates(flags.feature_gates or ())
+    return SchedulerChoice(config, flags.config, version, flags.assume_scheduler or (), gates)
 
 
 def read_source(flags: ClusterFlags, *, events_of: str | None = None, all_events: bool = False) -> Inventory:

@@ -42,6 +42,10 @@ PluginFlag = Annotated[
     list[str] | None,
     Option("--plugin", metavar="FILE.py", help="Load plugins for the config to enable (repeatable)."),
 ]
+GatesFlag = Annotated[
+    list[str] | None,
+    Option(metavar="NAME=BOOL,...", help="Feature gates that the cluster sets otherwise than by default."),
+]
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,7 @@ class RuleFlags:
     kubernetes_version: Annotated[
         str | None, Option(metavar="X.Y[.Z]", help="Decide as this version does, not as the cluster's.")
     ] = None
+    feature_gates: GatesFlag = None
     assume_scheduler: Annotated[
         list[str] | None,
         Option(metavar="NAME=PROFILE", help="Judge the pods of another scheduler by a profile (repeatable)."),

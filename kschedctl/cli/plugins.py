@@ -1,11 +1,14 @@
 """`kschedctl plugins`."""
 
 from kschedctl.cli.config import OutputFlag, VersionFlag
-from kschedctl.cli.options import Format, PluginFlag
+from kschedctl.cli.options import Format, GatesFlag, PluginFlag
 
 
 def plugins(
-    output: OutputFlag = Format.TABLE, kubernetes_version: VersionFlag = None, plugin: PluginFlag = None
+    output: OutputFlag = Format.TABLE,
+    kubernetes_version: VersionFlag = None,
+    feature_gates: GatesFlag = None,
+    plugin: PluginFlag = None,
 ) -> None:
     """List the scheduler's plugins, with their extension points and default weights.
 
@@ -16,6 +19,7 @@ def plugins(
       kschedctl plugins
       kschedctl plugins --kubernetes-version 1.31 -o json
     """
+    from kschedctl.api.gates import parse_gates
     from kschedctl.api.versions import REFERENCE, behaviours_of, parse_version
     from kschedctl.cli.finishing import show
     from kschedctl.config.catalogue import catalogue
@@ -24,10 +28,11 @@ def plugins(
 
     load_plugins(plugin or ())
     version = REFERENCE if kubernetes_version is None else parse_version(kubernetes_version)
-    listings = catalogue(behaviours_of(version))
+    behaviours = behaviours_of(version, parse_gates(feature_gates or ()))
+    listings = catalogue(behaviours)
     wide = output is Format.WIDE
     show(
         output,
-        lambda: plugins_page(listings, version, wide=wide),
-        lambda: plugins_document(listings, version),
+        lambda: plugins_page(listings, version, behaviours.caveats, wide=wide),
+        lambda: plugins_document(listings, version, behaviours.caveats),
     )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from kschedctl.api.meta import Document
 from kschedctl.api.versions import Behaviours
 from kschedctl.config.arguments import spelt_out
-from kschedctl.plugins.registry import KNOWN, ORIGINS, RETIRED, default_plugins, points_of
+from kschedctl.plugins.registry import KNOWN, ORIGINS, RETIRED, available, default_plugins
 
 _PURPOSES = {
     "SchedulingGates": "Holds a pod back while it has scheduling gates",
@@ -20,6 +20,10 @@ _PURPOSES = {
     "NodeResourcesFit": "Checks that requests fit, and spreads or packs by them",
     "VolumeRestrictions": "Keeps apart pods that cannot share a volume",
     "NodeVolumeLimits": "Enforces CSI drivers' attachment limits",
+    "EBSLimits": "Limits in-tree AWS disks on nodes without a CSINode",
+    "GCEPDLimits": "Limits in-tree GCE disks on nodes without a CSINode",
+    "AzureDiskLimits": "Limits in-tree Azure disks on nodes without a CSINode",
+    "CinderLimits": "Limits in-tree Cinder disks on nodes without a CSINode",
     "VolumeBinding": "Checks that claims are bound or can be",
     "VolumeZone": "Keeps a pod in the zone of its volumes",
     "PodTopologySpread": "Spreads pods over zones, nodes and other domains",
@@ -29,6 +33,7 @@ _PURPOSES = {
     "NodeResourcesBalancedAllocation": "Favours nodes whose resources fill up evenly",
     "ImageLocality": "Favours nodes that already hold the pod's images",
     "DefaultBinder": "Binds the pod to its node",
+    "NodeDeclaredFeatures": "Rules out kubelets that lack a feature the pod uses",
     "NodePreferAvoidPods": "Shuns nodes annotated against the pod's controller",
 }
 
@@ -47,17 +52,17 @@ class Listing(NamedTuple):
 
 def catalogue(behaviours: Behaviours) -> list[Listing]:
     """The default plugins in their order, then the others."""
-    defaults = default_plugins(behaviours)
+    defaults, served = default_plugins(behaviours), available(behaviours)
     return [
         Listing(
             name,
             _PURPOSES.get(name) or (KNOWN[name].__doc__ or "").strip().split("\n")[0],
             ORIGINS.get(name, "kube-scheduler"),
-            points_of(name),
+            served[name],
             name in defaults,
             name in RETIRED,
-            (defaults[name] or 1) if name in defaults and "score" in points_of(name) else None,
+            (defaults[name] or 1) if name in defaults and "score" in served[name] else None,
             spelt_out(KNOWN[name].args_type()),
         )
-        for name in dict.fromkeys([*defaults, *KNOWN])
+        for name in dict.fromkeys([*defaults, *served])
     ]

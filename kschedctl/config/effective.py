@@ -26,7 +26,7 @@ from kschedctl.config.v1 import (
     ExtenderTLS,
     LeaderElection,
 )
-from kschedctl.plugins.registry import KNOWN, RETIRED, points_of
+from kschedctl.plugins.registry import KNOWN, RETIRED
 
 # Scores are added up, so the order of these plugins means nothing.
 _UNORDERED = ("preScore", "score")
@@ -94,7 +94,7 @@ def _extender(written: Extender) -> Document:
 
 
 def _profile(profile: Expanded, config: Configuration, left_out: Iterable[str]) -> Document:
-    running = [name for name in KNOWN if profile.runs(name) and name not in left_out]
+    running = [name for name in profile.known if profile.runs(name) and name not in left_out]
     # kube-scheduler needs NodeResourcesFit's args to put an extender's resources in.
     configured = {*running, FIT} if config.ignored_resources else running
     args = {name: spelt_out(args_in_force(name, profile.written, config)) for name in configured}
@@ -109,16 +109,16 @@ def _profile(profile: Expanded, config: Configuration, left_out: Iterable[str]) 
 
 def _plugins(profile: Expanded, running: list[str]) -> Document:
     """Every point lists its plugins, so that the document does not lean on any version's defaults."""
-    roaming = [entry.name for entry in profile.multi_point if entry.name not in KNOWN]
+    roaming = [entry.name for entry in profile.multi_point if entry.name not in profile.known]
     # An unknown plugin has to stay in multiPoint, and would jump the queue if it were there alone.
     shared = [*running, *roaming] if roaming else []
     sets = {MULTI_POINT: _set([_entry(n, profile, weighted=n in roaming) for n in shared], ["*"])}
     for point, names in profile.at.items():
-        names = [name for name in names if name in running or name not in KNOWN]
+        names = [name for name in names if name in running or name not in profile.known]
         if point in _UNORDERED:
             names.sort(key=lambda name: _rank(name, profile.weights[name] if point == "score" else 0))
         blocked = [name for name in roaming if profile.written.at(point).disables(name)]
-        blocked += [name for name in shared if point in points_of(name)]
+        blocked += [name for name in shared if profile.serves(name, point)]
         entries = [_entry(name, profile, weighted=point == "score") for name in names]
         sets[point] = _set(entries, [name for name in blocked if name not in names])
     return {point: each for point, each in sets.items() if each}

@@ -9,7 +9,7 @@ from kschedctl.api.pod import DEFAULT_SCHEDULER
 from kschedctl.api.versions import Behaviours
 from kschedctl.config.v1 import MULTI_POINT, POINTS, Configuration, PluginEntry, PluginSet, ProfileConfig
 from kschedctl.framework.profile import EXTENSION_POINTS
-from kschedctl.plugins.registry import KNOWN, default_plugins, points_of
+from kschedctl.plugins.registry import available, default_plugins
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,9 @@ class Expanded:
     # An unknown plugin is only at the points that list it: there is no telling which others it serves.
     at: dict[str, list[str]]
     weights: dict[str, int]
+    behaviours: Behaviours
+    # The plugins that this version has, with their extension points.
+    known: Mapping[str, tuple[str, ...]]
 
     @property
     def path(self) -> str:
@@ -37,7 +40,10 @@ class Expanded:
 
     @property
     def unknown(self) -> list[str]:
-        return [name for name in self.enabled if name not in KNOWN]
+        return [name for name in self.enabled if name not in self.known]
+
+    def serves(self, plugin: str, point: str) -> bool:
+        return point in self.known.get(plugin, ())
 
     def runs(self, plugin: str) -> bool:
         return any(plugin in names for names in self.at.values())
@@ -45,16 +51,18 @@ class Expanded:
 
 def expand(config: Configuration, behaviours: Behaviours) -> list[Expanded]:
     profiles = config.profiles or (ProfileConfig(),)
-    expanded = []
+    known, expanded = available(behaviours), []
     for index, written in enumerate(profiles):
         is_default = written.scheduler_name is None and len(profiles) == 1
         name = DEFAULT_SCHEDULER if is_default else written.scheduler_name or ""
         own = written.percentage_of_nodes_to_score
         percentage = config.percentage_of_nodes_to_score if own is None else own
         multi_point = _with_defaults(default_plugins(behaviours), written.at(MULTI_POINT))
-        at = {point: _in_order(point, multi_point, written.at(point)) for point in EXTENSION_POINTS}
+        at = {point: _in_order(point, multi_point, written.at(point), known) for point in EXTENSION_POINTS}
         weights = _weights(multi_point, written.at("score"))
-        expanded.append(Expanded(name, index, written, percentage, multi_point, at, weights))
+        expanded.append(
+            Expanded(name, index, written, percentage, multi_point, at, weights, behaviours, known)
+        )
     return expanded
 
 
@@ -66,13 +74,15 @@ def _with_defaults(defaults: Mapping[str, int], written: PluginSet) -> list[Plug
     return [overrides.get(name, PluginEntry(name, defaults[name])) for name in kept] + added
 
 
-def _in_order(point: str, multi_point: list[PluginEntry], written: PluginSet) -> list[str]:
+def _in_order(
+    point: str, multi_point: list[PluginEntry], written: PluginSet, known: Mapping[str, tuple[str, ...]]
+) -> list[str]:
     """Those listed at the point that multiPoint has too, then multiPoint's others, then the rest."""
     listed = [entry.name for entry in written.enabled]
     offered = [entry.name for entry in multi_point if not written.disables(entry.name)]
     return [
         *(name for name in listed if name in offered),
-        *(name for name in offered if name not in listed and point in points_of(name)),
+        *(name for name in offered if name not in listed and point in known.get(name, ())),
         *(name for name in listed if name not in offered),
     ]
 

@@ -12,7 +12,7 @@ from kschedctl.config.legacy.removed import SUCCESSORS
 from kschedctl.config.strict import Finding
 from kschedctl.config.v1 import MULTI_POINT, Configuration
 from kschedctl.phrases import did_you_mean, listed, near_miss, quoted
-from kschedctl.plugins.registry import KNOWN, default_plugins, points_of
+from kschedctl.plugins.registry import KNOWN, default_plugins
 
 # The points at which a plugin reads what it prepared. Other plugins work it out again if it is missing.
 _NEEDS_PREPARING: dict[str, dict[str, tuple[str, ...]]] = {
@@ -23,6 +23,7 @@ _NEEDS_PREPARING: dict[str, dict[str, tuple[str, ...]]] = {
         "VolumeBinding": ("filter", "reserve", "preBind"),
         "PodTopologySpread": ("filter",),
         "InterPodAffinity": ("filter",),
+        "NodeDeclaredFeatures": ("filter",),
         "DynamicResources": ("filter", "postFilter", "reserve", "preBind"),
     },
     "preScore": dict.fromkeys(("TaintToleration", "PodTopologySpread", "InterPodAffinity"), ("score",)),
@@ -72,7 +73,7 @@ def _weights(profile: Expanded, behaviours: Behaviours) -> Iterator[Finding]:
             where, name = f"{profile.path}.plugins.{point}.enabled[{index}].weight", entry.name
             sets_weight = point == "score" or (point == MULTI_POINT and not score.enables(name))
             if not (sets_weight and name in profile.at["score"]):
-                if entry.weight and name in KNOWN and entry.weight != _weight_in_force(profile, name):
+                if entry.weight and name in profile.known and entry.weight != _weight_in_force(profile, name):
                     yield Finding(where, f"this weight is not used: {_why_unweighted(profile, name)}")
             elif entry.weight < 0:
                 yield Finding(where, f"a negative weight makes {name} favour the nodes that it scores lowest")
@@ -88,7 +89,7 @@ def _weight_in_force(profile: Expanded, name: str) -> int | None:
 def _why_unweighted(profile: Expanded, name: str) -> str:
     if weight := _weight_in_force(profile, name):
         return f"{name} scores with a weight of {weight}; set it under score"
-    return f"{name} {'is disabled at score' if 'score' in points_of(name) else 'does not score'}"
+    return f"{name} {'is disabled at score' if profile.serves(name, 'score') else 'does not score'}"
 
 
 def _idle_disabling(profile: Expanded) -> Iterator[Finding]:
@@ -105,8 +106,8 @@ def _idle_args(profile: Expanded, config: Configuration) -> Iterator[Finding]:
         where, name = f"{profile.path}.pluginConfig[{index}]", entry.name
         if name in profile.unknown or not entry.args:
             continue
-        if name not in KNOWN:
-            hint = f": {SUCCESSORS[name]}" if name in SUCCESSORS else did_you_mean(name, KNOWN)
+        if name not in profile.known:
+            hint = f": {SUCCESSORS[name]}" if name in SUCCESSORS else did_you_mean(name, profile.known)
             yield Finding(
                 where, f"no enabled plugin is named {quoted(name)}, so these args are not used{hint}"
             )

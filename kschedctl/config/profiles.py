@@ -34,7 +34,7 @@ def build_profiles(config: Configuration, behaviours: Behaviours, origin: str) -
 
 
 def _build(profile: Expanded, config: Configuration, scheduler_names: frozenset[str]) -> Profile:
-    known = (name for name in profile.enabled if name in KNOWN)
+    known = (name for name in profile.enabled if name in profile.known)
     plugins = {name: KNOWN[name](args_in_force(name, profile.written, config)) for name in known}
     at = {
         interface: [plugins[name] for name in profile.at[point] if name in plugins]

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from kschedctl.api.caveats import Caveat, CaveatCode
-from kschedctl.api.versions import REFERENCE, Behaviours, Version, behaviours_of, is_fully_modelled
+from kschedctl.api.caveats import Caveat
+from kschedctl.api.versions import CLOUD_LIMITS, Behaviours, Version
 from kschedctl.config import validation
 from kschedctl.config.expansion import Expanded, expand
 from kschedctl.config.legacy.beta import VERSIONS
 from kschedctl.config.legacy.policy import POLICY, REFUSED_SINCE
-from kschedctl.config.legacy.removed import CLOUD_LIMITS, SUCCESSORS
+from kschedctl.config.legacy.removed import SUCCESSORS
 from kschedctl.config.pitfalls import pitfalls, unused_profiles
 from kschedctl.config.schema import Reading
 from kschedctl.config.strict import Finding
@@ -30,26 +30,22 @@ class Review:
     # kube-scheduler refuses these too, and we work around them: an old form, a plugin that it lacks.
     gaps: list[Finding]
     warnings: list[Finding]
+    caveats: tuple[Caveat, ...]
 
     @property
     def errors(self) -> list[Finding]:
         return [*self.faults, *self.gaps]
 
-    @property
-    def caveats(self) -> list[Caveat]:
-        return version_caveats(self.version)
-
-
-def version_caveats(version: Version) -> list[Caveat]:
-    message = f"Only Kubernetes 1.{REFERENCE.minor} is modelled in full; {version} may differ in details."
-    return [] if is_fully_modelled(version) else [Caveat(CaveatCode.VERSION, message)]
-
 
 def review(
-    reading: Reading, version: Version, named: Collection[str] | None = None, source: str = ""
+    reading: Reading,
+    version: Version,
+    behaviours: Behaviours,
+    named: Collection[str] | None = None,
+    source: str = "",
 ) -> Review:
     """`named` has the schedulerName of every pod in `source`, if there is a cluster to look at."""
-    config, behaviours = reading.config, behaviours_of(version)
+    config = reading.config
     profiles = expand(config, behaviours)
     faults = [*reading.faults, *_apart_from(reading.faults, validation.faults(config, profiles))]
     gaps = [*_old_form(config), *(gap for each in profiles for gap in _missing(each, config, behaviours))]
@@ -59,7 +55,7 @@ def review(
     warnings += _apart_from(faults, pitfalls(config, profiles, behaviours))
     if named is not None:
         warnings += unused_profiles(profiles, named, source)
-    return Review(reading.origin, version, config.converted_from, faults, gaps, warnings)
+    return Review(reading.origin, version, config.converted_from, faults, gaps, warnings, behaviours.caveats)
 
 
 def _apart_from(known: Sequence[Finding], findings: Iterable[Finding]) -> list[Finding]:
@@ -82,9 +78,8 @@ def _retirement(name: str) -> str:
 
 
 def _missing(profile: Expanded, config: Configuration, behaviours: Behaviours) -> Iterator[Finding]:
-    # The clouds' own limits went in the release that began to count attachments.
-    gone = CLOUD_LIMITS if behaviours.attach_limits_count_attachments else ()
-    present = {"", *IN_TREE, *(name for name in CLOUD_LIMITS if name not in gone)}
+    gone = behaviours.absent_plugins.intersection(CLOUD_LIMITS)
+    present = {"", *(IN_TREE.keys() - behaviours.absent_plugins)}
     present |= {name for name, origin in ORIGINS.items() if origin != SHIPPED}
     present |= RETIRED.keys() if config.converted_from else set()
     for point in (MULTI_POINT, *profile.at):
@@ -99,5 +94,7 @@ def _missing(profile: Expanded, config: Configuration, behaviours: Behaviours) -
 def _no_such_plugin(name: str) -> str:
     if name in SUCCESSORS:
         return f"kube-scheduler no longer has {name}: {SUCCESSORS[name]}"
+    if name in IN_TREE:
+        return f"this version of kube-scheduler does not have {name} yet"
     hint = did_you_mean(name, IN_TREE) or "; only a scheduler that was built with it can run this"
     return f"kube-scheduler has no plugin {quoted(name)}{hint}"

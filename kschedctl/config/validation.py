@@ -13,7 +13,6 @@ from kschedctl.config.expansion import Expanded
 from kschedctl.config.strict import Finding
 from kschedctl.config.v1 import MULTI_POINT, POINTS, Configuration, Extender, LeaderElection
 from kschedctl.phrases import did_you_mean, listed, quoted
-from kschedctl.plugins.registry import KNOWN, points_of
 
 # The elector waits up to this many retry periods between attempts.
 _JITTER = 1.2
@@ -63,18 +62,20 @@ def _plugin_faults(profile: Expanded) -> Iterator[Finding]:
             continue
         for index, name in _repeats(entry.name for entry in written.enabled):
             # A repeat in multiPoint is noticed only at a point that takes the plugin from there.
-            is_noticed = name not in KNOWN or any(names.count(name) > 1 for names in profile.at.values())
+            is_noticed = name not in profile.known or any(
+                names.count(name) > 1 for names in profile.at.values()
+            )
             if is_noticed:
                 yield Finding(f"{path}.{point}.enabled[{index}]", f"{quoted(name)} is listed twice")
         for index, entry in enumerate(written.enabled):
             where = f"{path}.{point}.enabled[{index}]"
             if not entry.name:
                 yield Finding(f"{where}.name", "a name is required")
-            elif entry.name in KNOWN and point not in (MULTI_POINT, *points_of(entry.name)):
-                served = listed(points_of(entry.name), 6)
+            elif entry.name in profile.known and point not in (MULTI_POINT, *profile.known[entry.name]):
+                served = listed(profile.known[entry.name], 6)
                 yield Finding(where, f"{entry.name} is not a {point} plugin; it serves {served}")
     # An unknown plugin in multiPoint may serve any point.
-    may_serve = any(entry.name not in KNOWN for entry in profile.multi_point)
+    may_serve = any(entry.name not in profile.known for entry in profile.multi_point)
     sorters = set(profile.at["queueSort"])
     if (not profile.unknown and len(sorters) > 1) or not (sorters or may_serve):
         yield Finding(f"{path}.queueSort", "exactly one queueSort plugin is required, such as PrioritySort")
@@ -85,7 +86,7 @@ def _plugin_faults(profile: Expanded) -> Iterator[Finding]:
 
 def _weight_faults(profile: Expanded) -> Iterator[Finding]:
     """Upstream's check for overflow itself overflows once the weights so far add up to less than zero."""
-    weights = {name: weight for name, weight in profile.weights.items() if "score" in points_of(name)}
+    weights = {name: weight for name, weight in profile.weights.items() if profile.serves(name, "score")}
     for name, total in zip(list(weights)[:-1], accumulate(weights.values()), strict=False):
         if total < 0:
             problem = f"the weight of {name} is {weights[name]}: total score of Score plugins could overflow"
@@ -95,6 +96,13 @@ def _weight_faults(profile: Expanded) -> Iterator[Finding]:
 
 def _plugin_config_faults(profile: Expanded, config: Configuration) -> Iterator[Finding]:
     path, entries = f"{profile.path}.pluginConfig", profile.written.plugin_config
+    for index, entry in enumerate(entries):
+        is_shaped = (
+            entry.name == "VolumeBinding" and profile.written.args_of(entry.name).get("shape") is not None
+        )
+        if is_shaped and entry.name in profile.enabled and not profile.behaviours.storage_capacity_scoring:
+            problem = "needs the feature gate StorageCapacityScoring, which is off"
+            yield Finding(f"{path}[{index}].args.shape", problem)
     for index, name in _repeats(entry.name for entry in entries):
         yield Finding(f"{path}[{index}]", f"{quoted(name)} is listed twice")
     has_fit = FIT in profile.enabled

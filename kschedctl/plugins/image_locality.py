@@ -66,4 +66,6 @@ class ImageLocality(ScorePlugin):
         names = [container.image for container in containers]
         if behaviours.image_locality_counts_image_volumes:
             names += [volume.image.reference for volume in spec.volumes if volume.image]
-        return list(map(_tagged, names)), len(containers)
+        return list(map(_tagged, names)), len(
+            names if behaviours.image_volumes_raise_the_ceiling else containers
+        )

@@ -10,9 +10,9 @@ from kschedctl.cluster.topology import name_column
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.failure import Failure
-from kschedctl.framework.interface import FilterPlugin
+from kschedctl.framework.interface import FilterPlugin, PreFilterPlugin
 from kschedctl.framework.remedy import Cost, Remedy
-from kschedctl.framework.status import unresolvable
+from kschedctl.framework.status import SUCCESS, Status, unresolvable
 from kschedctl.phrases import did_you_mean, quoted, sentence
 
 
@@ -37,7 +37,10 @@ class OtherNodeNamed(Failure):
         yield Remedy("remove nodeName", Cost.DROPPED_RULE, changes, "the pod may land on any node")
 
 
-class NodeName(FilterPlugin):
+class NodeName(PreFilterPlugin, FilterPlugin):
+    def pre_filter(self, cycle: Cycle) -> Status | frozenset[str]:
+        return frozenset([name]) if (name := cycle.pod.spec.node_name) else SUCCESS
+
     def failures(self, cycle: Cycle, view: View) -> Iterator[Failure]:
         if name := cycle.pod.spec.node_name:
             yield OtherNodeNamed(cycle, view, ~name_column(cycle.cluster).among([name])[view.nodes])

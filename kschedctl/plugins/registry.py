@@ -23,6 +23,7 @@ from kschedctl.plugins.dynamic_resources import DynamicResources
 from kschedctl.plugins.image_locality import ImageLocality
 from kschedctl.plugins.inter_pod_affinity import InterPodAffinity
 from kschedctl.plugins.node_affinity import NodeAffinity
+from kschedctl.plugins.node_declared_features import NodeDeclaredFeatures
 from kschedctl.plugins.node_name import NodeName
 from kschedctl.plugins.node_ports import NodePorts
 from kschedctl.plugins.node_prefer_avoid_pods import NodePreferAvoidPods
@@ -34,11 +35,12 @@ from kschedctl.plugins.scheduling_gates import SchedulingGates
 from kschedctl.plugins.taints.node_unschedulable import NodeUnschedulable
 from kschedctl.plugins.taints.taint_toleration import TaintToleration
 from kschedctl.plugins.volumes.binding import VolumeBinding
+from kschedctl.plugins.volumes.cloud_limits import AzureDiskLimits, CinderLimits, EBSLimits, GCEPDLimits
 from kschedctl.plugins.volumes.limits import NodeVolumeLimits
 from kschedctl.plugins.volumes.restrictions import VolumeRestrictions
 from kschedctl.plugins.volumes.zone import VolumeZone
 
-# In the default order, with the default score weights.
+# Those of every version, in the default order and with the default score weights.
 _WEIGHTS: dict[type[Plugin], int] = {
     SchedulingGates: 0,
     PrioritySort: 0,
@@ -49,16 +51,21 @@ _WEIGHTS: dict[type[Plugin], int] = {
     NodePorts: 0,
     NodeResourcesFit: 1,
     VolumeRestrictions: 0,
+    EBSLimits: 0,
+    GCEPDLimits: 0,
     NodeVolumeLimits: 0,
+    AzureDiskLimits: 0,
+    CinderLimits: 0,
     VolumeBinding: 0,
     VolumeZone: 0,
     PodTopologySpread: 2,
     InterPodAffinity: 2,
-    DynamicResources: 0,
+    DynamicResources: 2,
     DefaultPreemption: 0,
     NodeResourcesBalancedAllocation: 1,
     ImageLocality: 1,
     DefaultBinder: 0,
+    NodeDeclaredFeatures: 0,
 }
 IN_TREE = {plugin.__name__: plugin for plugin in _WEIGHTS}
 # Old configs name these, and kube-scheduler no longer has them.
@@ -111,19 +118,37 @@ def _read_too(kind: str, origin: str) -> None:
 
 @lru_cache
 def points_of(name: str) -> tuple[str, ...]:
-    """The extension points that a plugin serves; none for an unknown one."""
+    """The extension points that a plugin serves in any version; none for an unknown one."""
     plugin = KNOWN.get(name, Plugin)
     return tuple(point for point, interface in EXTENSION_POINTS.items() if issubclass(plugin, interface))
 
 
+def available(behaviours: Behaviours) -> dict[str, tuple[str, ...]]:
+    """The plugins that this version has, each with the extension points that it serves there."""
+    return {
+        name: tuple(point for point in points_of(name) if (name, point) not in behaviours.absent_points)
+        for name in KNOWN
+        if name not in behaviours.absent_plugins
+    }
+
+
 def default_plugins(behaviours: Behaviours) -> dict[str, int]:
     """The default multiPoint list, as names and weights."""
-    plugins = dict(_WEIGHTS)
-    if not behaviours.dynamic_resources:
-        del plugins[DynamicResources]
+    runs: dict[type[Plugin], bool] = {
+        EBSLimits: behaviours.cloud_limits_by_default,
+        GCEPDLimits: behaviours.cloud_limits_by_default,
+        AzureDiskLimits: behaviours.cloud_limits_by_default,
+        CinderLimits: False,
+        DynamicResources: behaviours.dynamic_resources,
+        NodeDeclaredFeatures: bool(behaviours.declarable_features),
+    }
+    order = [plugin for plugin in _WEIGHTS if runs.get(plugin, True)]
     if not behaviours.scheduling_gates_come_first:
-        plugins[SchedulingGates] = plugins.pop(SchedulingGates)
-    return {plugin.__name__: weight for plugin, weight in plugins.items()}
+        order.append(order.pop(order.index(SchedulingGates)))
+    if behaviours.node_name_comes_first:
+        order.insert(order.index(NodeUnschedulable), order.pop(order.index(NodeName)))
+    served = available(behaviours)
+    return {each.__name__: _WEIGHTS[each] if "score" in served[each.__name__] else 0 for each in order}
 
 
 reset()

@@ -10,7 +10,7 @@ from kschedctl.api.meta import Document
 from kschedctl.api.versions import Version
 from kschedctl.config.catalogue import Listing
 from kschedctl.config.effective import without_keys
-from kschedctl.config.review import Review, version_caveats
+from kschedctl.config.review import Review
 from kschedctl.config.strict import Finding
 from kschedctl.config.v1 import MULTI_POINT
 from kschedctl.phrases import counted
@@ -107,7 +107,7 @@ def review_page(review: Review) -> Iterator[Block]:
 
 def review_document(review: Review) -> Document:
     return {
-        **_envelope("ConfigValidation", review.version),
+        **_envelope("ConfigValidation", review.version, review.caveats),
         "config": review.origin,
         "valid": not review.errors,
         "errors": [{"field": each.field or None, "message": each.message} for each in review.errors],
@@ -129,12 +129,14 @@ def _caveats(caveats: Iterable[Caveat]) -> Iterator[Block]:
         yield Items(items)
 
 
-def _envelope(kind: str, version: Version) -> Document:
-    caveats = [{"code": str(caveat.code), "message": caveat.message} for caveat in version_caveats(version)]
+def _envelope(kind: str, version: Version, doubts: Iterable[Caveat]) -> Document:
+    caveats = [{"code": str(caveat.code), "message": caveat.message} for caveat in doubts]
     return {"apiVersion": API_VERSION, "kind": kind, "kubernetesVersion": str(version), "caveats": caveats}
 
 
-def plugins_page(listings: Sequence[Listing], version: Version, *, wide: bool = False) -> Iterator[Block]:
+def plugins_page(
+    listings: Sequence[Listing], version: Version, caveats: Iterable[Caveat], *, wide: bool = False
+) -> Iterator[Block]:
     defaults = sum(listing.is_default for listing in listings)
     yield Title(f"Kubernetes {version} runs {counted(defaults, 'plugin')} by default")
     rows, previous = [], ""
@@ -150,10 +152,10 @@ def plugins_page(listings: Sequence[Listing], version: Version, *, wide: bool = 
         previous = section
     headers = ["Plugin", "Weight", "Extension points"]
     yield Table(headers, rows, "Purpose and default args" if wide else "", numeric=frozenset({1}))
-    yield from _caveats(version_caveats(version))
+    yield from _caveats(caveats)
 
 
-def plugins_document(listings: Sequence[Listing], version: Version) -> Document:
+def plugins_document(listings: Sequence[Listing], version: Version, caveats: Iterable[Caveat]) -> Document:
     plugins = [
         {
             "name": listing.name,
@@ -167,4 +169,4 @@ def plugins_document(listings: Sequence[Listing], version: Version) -> Document:
         }
         for listing in listings
     ]
-    return {**_envelope("PluginList", version), "plugins": plugins}
+    return {**_envelope("PluginList", version, caveats), "plugins": plugins}

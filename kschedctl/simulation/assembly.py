@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from kschedctl.api.caveats import Caveat, CaveatCode
@@ -16,7 +16,6 @@ from kschedctl.api.versions import (
     Behaviours,
     Version,
     behaviours_of,
-    is_fully_modelled,
     parse_version,
 )
 from kschedctl.cluster.cluster import Cluster
@@ -44,6 +43,7 @@ class SchedulerChoice:
     version: Version | None = None
     # Each as NAME=PROFILE.
     assumed: Sequence[str] = ()
+    feature_gates: Mapping[str, bool] = field(default_factory=dict)
 
 
 class _Scheduler(NamedTuple):
@@ -53,8 +53,10 @@ class _Scheduler(NamedTuple):
 
 
 def assemble(inventory: Inventory, choice: SchedulerChoice) -> Simulation:
-    version, version_source = _version(inventory, choice.version)
-    behaviours = behaviours_of(version)
+    version, version_source = (
+        version_of(inventory) if choice.version is None else (choice.version, "as given")
+    )
+    behaviours = behaviours_of(version, choice.feature_gates)
     cluster = Cluster(as_stored(inventory.objects, behaviours))
     present = set(filter(cluster.has_any, KINDS.values()))
     absent = frozenset(KINDS.values()) - present - inventory.listed_kinds
@@ -65,7 +67,8 @@ def assemble(inventory: Inventory, choice: SchedulerChoice) -> Simulation:
     if choice.config_name is None and choice.config == Configuration():
         schedulers += _found_schedulers(inventory.scheduler_configs, behaviours, caveats)
     profiles = {name: profile for each in schedulers for name, profile in each.profiles.items()}
-    caveats += _scheduler_caveats(version, [each.config for each in schedulers], profiles)
+    caveats += behaviours.caveats
+    caveats += _scheduler_caveats([each.config for each in schedulers], profiles)
     stand_ins = _stand_ins(choice.assumed, profiles, behaviours)
     if inventory.coverage.denied is not None:  # without a profile, every command answers Unknown
         profiles, stand_ins = {}, {}
@@ -111,9 +114,8 @@ def _built_in(behaviours: Behaviours, name: str = DEFAULT_SCHEDULER, *args: Plug
     return build_profiles(config, behaviours, name)[name]
 
 
-def _version(inventory: Inventory, asked: Version | None) -> tuple[Version, str]:
-    if asked is not None:
-        return asked, "as given"
+def version_of(inventory: Inventory) -> tuple[Version, str]:
+    """And how we know."""
     reported = {node.status.node_info.kubelet_version for node in inventory.objects if type(node) is Node}
     for source, texts in (
         ("from the API server", {inventory.server_version}),
@@ -146,12 +148,7 @@ def _stand_ins(
     return stand_ins
 
 
-def _scheduler_caveats(
-    version: Version, configs: Sequence[Configuration], profiles: Mapping[str, Profile]
-) -> Iterator[Caveat]:
-    if not is_fully_modelled(version):
-        message = f"Only Kubernetes 1.{REFERENCE.minor} is modelled in full; {version} may differ in details."
-        yield Caveat(CaveatCode.VERSION, message)
+def _scheduler_caveats(configs: Sequence[Configuration], profiles: Mapping[str, Profile]) -> Iterator[Caveat]:
     for extender in (extender for config in configs for extender in config.extenders):
         message = f"The extender at {extender.url_prefix} was not called. It may rule out or favour nodes."
         yield Caveat(CaveatCode.EXTENDER_NOT_CALLED, message)

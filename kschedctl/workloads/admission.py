@@ -7,7 +7,7 @@ from kschedctl.api.policy import LimitRange, PriorityClass, RuntimeClass
 from kschedctl.api.versions import Behaviours
 from kschedctl.cluster.cluster import Cluster
 from kschedctl.workloads import limit_ranger, priority, runtime_class
-from kschedctl.workloads.defaulting import with_defaults
+from kschedctl.workloads.defaulting import with_defaults, with_late_defaults
 from kschedctl.workloads.faults import RejectedError
 from kschedctl.workloads.label_keys import with_label_keys_merged
 from kschedctl.workloads.tolerations import with_default_tolerations
@@ -37,6 +37,7 @@ def admit(pod: Pod, cluster: Cluster, behaviours: Behaviours, *, stored: bool = 
     if runtime is not None:
         pod = runtime_class.with_runtime_class(pod, runtime)
     pod = with_label_keys_merged(pod, behaviours, again=stored)
+    pod = with_late_defaults(pod, behaviours)
 
     validate(pod, behaviours, stored=stored)
     limit_ranger.enforce_ranges(pod, ranges)

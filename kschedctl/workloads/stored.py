@@ -11,7 +11,7 @@ from kschedctl.api.pod import Pod, PodSpec
 from kschedctl.api.policy import PriorityClass
 from kschedctl.api.versions import Behaviours
 from kschedctl.workloads import priority
-from kschedctl.workloads.defaulting import with_defaults
+from kschedctl.workloads.defaulting import with_defaults, with_late_defaults
 from kschedctl.workloads.label_keys import with_label_keys_merged
 
 
@@ -21,7 +21,8 @@ def as_stored(objects: list[Object], behaviours: Behaviours) -> list[Object]:
 
     @cache
     def defaulted(spec: PodSpec) -> PodSpec:
-        return priority.with_priority_if_absent(with_defaults(Pod(spec=spec), behaviours), classes).spec
+        pod = with_late_defaults(with_defaults(Pod(spec=spec), behaviours), behaviours)
+        return priority.with_priority_if_absent(pod, classes).spec
 
     def completed(pod: Pod) -> Pod:
         # Replicas differ only in node and volumes, which get no defaults, so they share the work.

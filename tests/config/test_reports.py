@@ -73,5 +73,6 @@ def test_plugins_sets_apart_those_that_do_not_run_by_default(capsys):
     plugins(kubernetes_version="1.33")
     prose = " ".join(capsys.readouterr().out.split())
     assert "NodeAffinity 2 preFilter, filter, preScore, score" in prose
-    assert "Off by default DynamicResources" in prose
+    assert "From kube-scheduler, off by default DynamicResources" in prose
+    assert "From scheduler-plugins, off by default Coscheduling" in prose
     assert "Only in old configs NodePreferAvoidPods" in prose

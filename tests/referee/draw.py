@@ -11,13 +11,14 @@ from tests.referee.record import record
 from tests.referee.scenarios import FAMILIES
 
 
+def scenario_named(name):
+    """The name is the seed, so a case is the same whatever else is drawn with it."""
+    return {"name": name, **FAMILIES[name.rsplit("-", 2)[0]](random.Random(name))}
+
+
 def scenarios(families, seed, count):
-    # Families take turns, so that a run that is cut short has some of each.
-    for index in range(count):
-        for family in families:
-            # The name is the seed, so a case is the same whatever else is drawn with it.
-            name = f"{family}-s{seed}-{index:03}"
-            yield {"name": name, **FAMILIES[family](random.Random(name))}
+    """Families take turns, so that a run that is cut short has some of each."""
+    return (scenario_named(f"{family}-s{seed}-{index:03}") for index in range(count) for family in families)
 
 
 def attempt(plane, scenario):
@@ -25,11 +26,18 @@ def attempt(plane, scenario):
     try:
         return record(plane, scenario)
     except (ApiError, RuntimeError, TimeoutError) as error:
-        return {**scenario, "kubernetesVersion": plane.version(), "unrecordable": str(error)}
+        setting = {"kubernetesVersion": plane.version(), "featureGates": plane.gates}
+        return {**scenario, **setting, "unrecordable": str(error)}
+
+
+def identity(case):
+    return case["kubernetesVersion"], case.get("featureGates", ""), case["name"]
 
 
 def read_cases(path):
-    return [json.loads(line) for line in gzip.decompress(path.read_bytes()).splitlines()]
+    """A later line about the same scenario replaces an earlier one."""
+    with gzip.open(path) as lines:
+        return list({identity(case): case for case in map(json.loads, lines)}.values())
 
 
 def append_case(path, case):
@@ -46,12 +54,12 @@ def main():
     parser.add_argument("--family", nargs="+", choices=FAMILIES, default=list(FAMILIES), help="default: all")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--count", type=int, default=10, help="scenarios per family")
+    parser.add_argument("--feature-gates", default="", help="for the API server and the scheduler")
     args = parser.parse_args()
-    earlier = read_cases(args.out) if args.out.exists() else []
-    with running(args.bin) as plane:
-        done = {case["name"] for case in earlier if case["kubernetesVersion"] == plane.version()}
+    done = set(map(identity, read_cases(args.out) if args.out.exists() else []))
+    with running(args.bin, args.feature_gates) as plane:
         for scenario in scenarios(args.family, args.seed, args.count):
-            if scenario["name"] not in done:
+            if (plane.version(), plane.gates, scenario["name"]) not in done:
                 append_case(args.out, case := attempt(plane, scenario))
                 outcome = case["expected"]["outcome"] if "expected" in case else "NOT RECORDED"
                 print(f"{case['name']}: {outcome} {case.get('unrecordable', '')}".rstrip(), flush=True)

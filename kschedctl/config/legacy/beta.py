@@ -5,9 +5,9 @@ from __future__ import annotations
 from msgspec.structs import replace
 
 from kschedctl.api.meta import Document
+from kschedctl.api.versions import CLOUD_LIMITS
 from kschedctl.config.arguments import FIT
 from kschedctl.config.legacy.removed import (
-    CLOUD_LIMITS,
     STRATEGIES,
     SUCCESSORS,
     Scorer,

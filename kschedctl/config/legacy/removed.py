@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from kschedctl.api.meta import Document
+from kschedctl.api.versions import CLOUD_LIMITS
 from kschedctl.config.v1 import Note
 
-CLOUD_LIMITS = ("EBSLimits", "GCEPDLimits", "AzureDiskLimits", "CinderLimits")
 STRATEGIES = {
     "NodeResourcesLeastAllocated": "LeastAllocated",
     "NodeResourcesMostAllocated": "MostAllocated",

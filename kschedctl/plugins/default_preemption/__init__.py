@@ -97,7 +97,10 @@ class DefaultPreemption(PreEnqueuePlugin, PostFilterPlugin):
         winner, explanation = pick_one_node(cycle.cluster, candidates)
         if is_draw:
             explanation += f" The real scheduler stops looking at {sought:,}, so it may choose another."
-        return PostFilterResult(SUCCESS, explanation, winner.node, winner.victims)
+        name = cycle.cluster.nodes[winner.node].name
+        found = cycle.behaviours.preemption_found.format(node=name, count=len(winner.victims))
+        status = Status(Code.SUCCESS, (found,)) if found else SUCCESS
+        return PostFilterResult(status, explanation, winner.node, winner.victims)
 
     def _candidates_sought(self, nodes: int) -> int:
         return max(

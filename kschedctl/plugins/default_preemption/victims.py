@@ -57,7 +57,7 @@ def select_victims(cycle: Cycle, nodes: Mask) -> Iterator[Candidate]:
     queues: list[list[Pod]] = [[] for _ in range(len(view))]
     for row, position in zip(removed.pods.tolist(), removed.positions.tolist(), strict=True):
         queues[position].append(cluster.pods.rows[row])
-    budgets = Budgets(cluster)
+    budgets = Budgets(cluster, stop_at_first=cycle.behaviours.victims_charge_one_exhausted_budget)
     violations: dict[Pod, tuple[str, ...]] = {}
     for queue in queues:
         queue.sort(key=importance)
@@ -82,23 +82,24 @@ def select_victims(cycle: Cycle, nodes: Mask) -> Iterator[Candidate]:
 
 
 class Budgets:
-    def __init__(self, cluster: Cluster) -> None:
+    def __init__(self, cluster: Cluster, *, stop_at_first: bool = False) -> None:
         @cache
         def covering(namespace: str, labels: Labels) -> list[PodDisruptionBudget]:
             return [budget for budget in cluster.all(PodDisruptionBudget, namespace) if budget.covers(labels)]
 
-        self._covering = covering
+        self._covering, self._stop_at_first = covering, stop_at_first
 
     def violated_by(self, pods: list[Pod]) -> dict[Pod, tuple[str, ...]]:
         """Each node's pods are charged against full budgets, in order."""
         spent: Counter[PodDisruptionBudget] = Counter()
-        violations = {}
+        violations: dict[Pod, tuple[str, ...]] = {}
         for pod in pods:
-            if covering := self._covering(pod.metadata.namespace, pod.metadata.labels):
-                charged = [
-                    budget for budget in covering if pod.name not in (budget.status.disrupted_pods or ())
-                ]
-                spent.update(charged)
-                if over := tuple(b.key for b in charged if spent[b] > b.status.disruptions_allowed):
-                    violations[pod] = over
+            for budget in self._covering(pod.metadata.namespace, pod.metadata.labels):
+                if pod.name in (budget.status.disrupted_pods or ()):
+                    continue
+                spent[budget] += 1
+                if spent[budget] > budget.status.disruptions_allowed:
+                    violations[pod] = (*violations.get(pod, ()), budget.key)
+                    if self._stop_at_first:
+                        break
         return violations

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from kschedctl.api.node import Node
+from kschedctl.api.quantity import in_scheduler_units
 from kschedctl.api.storage import CSINode, PersistentVolume, PersistentVolumeClaim, VolumeAttachment
+from kschedctl.api.versions import Behaviours
 from kschedctl.api.volumes import Disk
 from kschedctl.cluster.cluster import Cluster
+from kschedctl.framework.cycle import Cycle
 from kschedctl.plugins.volumes.claims import Mounts, class_of, volume_of
 from kschedctl.plugins.volumes.migration import (
     BY_PLUGIN,
@@ -25,14 +30,44 @@ class Attachment(NamedTuple):
 
 
 class NodeLimits(NamedTuple):
-    csi_node: CSINode
+    csi_node: CSINode | None
+    # By driver, or by the allocatable resource that stands for it.
     limits: dict[str, int]
     # What VolumeAttachment objects say is attached, whether or not a pod still uses it.
     attached: set[Attachment]
 
+    def of(self, driver: str) -> int | None:
+        return self.limits.get(driver, self.limits.get(_resource_of(driver)))
 
-def node_limits(cluster: Cluster) -> dict[int, NodeLimits]:
+
+def _resource_of(driver: str) -> str:
+    """A name that would be too long for a resource is cut, and ends in a hash."""
+    prefix = "attachable-volumes-csi-"
+    if len(prefix + driver) < 63:
+        return prefix + driver
+    return prefix + driver[:23] + hashlib.sha1(driver.encode(), usedforsecurity=False).hexdigest()[:16]
+
+
+def allocatable_limits(node: Node) -> dict[str, int]:
+    amounts = node.allocatable.items()
+    return {n: in_scheduler_units(n, q) for n, q in amounts if n.startswith("attachable-volumes-")}
+
+
+def node_limits(cluster: Cluster, behaviours: Behaviours) -> dict[int, NodeLimits]:
     """By row, for the nodes that have a limit."""
+    return cluster.derived(_with_allocatable if behaviours.attach_limits_from_allocatable else _of_csi_nodes)
+
+
+def _with_allocatable(cluster: Cluster) -> dict[int, NodeLimits]:
+    found = dict(cluster.derived(_of_csi_nodes))
+    for row, node in enumerate(cluster.nodes.rows):
+        if limits := allocatable_limits(node):
+            known = found.get(row) or NodeLimits(cluster.get(CSINode, node.name), {}, set())
+            found[row] = known._replace(limits=limits | known.limits)
+    return found
+
+
+def _of_csi_nodes(cluster: Cluster) -> dict[int, NodeLimits]:
     attached = defaultdict(set)
     for record in cluster.all(VolumeAttachment):
         volume = cluster.get(PersistentVolume, record.spec.source.persistent_volume_name)
@@ -50,14 +85,19 @@ def node_limits(cluster: Cluster) -> dict[int, NodeLimits]:
     return found
 
 
-def attachments(cluster: Cluster, mounts: Mounts, csi_node: CSINode) -> set[Attachment]:
+def attachments(cycle: Cycle, mounts: Mounts, csi_node: CSINode | None) -> set[Attachment]:
+    cluster, behaviours = cycle.cluster, cycle.behaviours
     candidates: list[tuple[Attachment, Migration | None]] = [
         each for source, disk in mounts.disks for each in _of_disk(source, disk)
     ]
     for name in mounts.claims + mounts.ephemeral_claims:
         if (claim := cluster.get(PersistentVolumeClaim, name, mounts.namespace)) is not None:
             candidates += _of_claim(cluster, claim)
-    return {found for found, migration in candidates if migration is None or migration.counts_on(csi_node)}
+    return {
+        found
+        for found, migration in candidates
+        if migration is None or migration.counts_on(csi_node, behaviours)
+    }
 
 
 def _of_claim(

@@ -9,7 +9,7 @@ import numpy as np
 
 from kschedctl.api.meta import Object
 from kschedctl.cluster.claims import annotated, bind_claim
-from kschedctl.cluster.table import Ints
+from kschedctl.cluster.table import Ints, ints
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle, StateKey
 from kschedctl.framework.failure import Failure
@@ -23,8 +23,11 @@ from kschedctl.framework.interface import (
     ScorePlugin,
 )
 from kschedctl.framework.status import SKIP, SUCCESS, Status, Verdicts, unresolvable
+from kschedctl.phrases import listed
+from kschedctl.plugins.shape import Ratio, ShapePoint
 from kschedctl.plugins.volumes.binding_failures import BIND_CONFLICT, NO_SPACE, VOLUME_GONE
 from kschedctl.plugins.volumes.binding_plan import BindingPlan
+from kschedctl.plugins.volumes.binding_score import fills, score_of
 
 _PLAN = StateKey[BindingPlan]()
 _BEFORE_RESERVE = StateKey[list[Object]]()
@@ -32,24 +35,32 @@ _BEFORE_RESERVE = StateKey[list[Object]]()
 
 class VolumeBindingArgs(Args, frozen=True):
     bind_timeout_seconds: int = 600
-    shape: tuple[object, ...] | None = None
+    shape: tuple[ShapePoint, ...] | None = None
 
     def faults(self) -> Iterator[str]:
         if self.bind_timeout_seconds < 0:
             yield "bindTimeoutSeconds: must not be negative"
-        if self.shape is not None:
-            yield "shape: needs the feature gate StorageCapacityScoring, which is off"
+        yield from self.ratio.faults()
+
+    @property
+    def ratio(self) -> Ratio:
+        """By default, the emptier the better."""
+        return Ratio(self.shape or (ShapePoint(0, 10), ShapePoint(100, 0)))
 
 
 class VolumeBinding(PreFilterPlugin, FilterPlugin, PreScorePlugin, ScorePlugin, ReservePlugin, PreBindPlugin):
     args_type = VolumeBindingArgs
+    args: VolumeBindingArgs
 
-    def pre_filter(self, cycle: Cycle) -> Status:
+    def pre_filter(self, cycle: Cycle) -> Status | frozenset[str]:
         plan = BindingPlan(cycle)
         cycle.write(_PLAN, plan)
         if not plan.uses:
             return SKIP
-        return plan.faults[0].status if plan.faults else SUCCESS
+        if plan.faults:
+            return plan.faults[0].status
+        hosts = plan.named_hosts() if cycle.behaviours.local_volumes_narrow_nodes else None
+        return SUCCESS if hosts is None else hosts
 
     def filter(self, cycle: Cycle, view: View) -> Verdicts:
         plan = cycle.read(_PLAN)
@@ -76,11 +87,20 @@ class VolumeBinding(PreFilterPlugin, FilterPlugin, PreScorePlugin, ScorePlugin, 
         return map(copy, (*plan.faults, *plan.of_bound, *plan.of_delayed))
 
     def pre_score(self, cycle: Cycle, nodes: Ints) -> Status:
-        """It scores only under a feature gate that is off by default."""
-        return SKIP
+        return SUCCESS if cycle.behaviours.storage_capacity_scoring and cycle.read(_PLAN).delayed else SKIP
 
     def score(self, cycle: Cycle, nodes: Ints) -> Ints:
-        return np.zeros_like(nodes)
+        if not cycle.behaviours.storage_capacity_scoring:
+            return np.zeros_like(nodes)
+        shape = self.args.ratio
+        return ints(score_of(each, shape) for each in fills(cycle.cluster, cycle.read(_PLAN), nodes))
+
+    def explain_score(self, cycle: Cycle, node: int) -> str:
+        if not cycle.behaviours.storage_capacity_scoring:
+            return ""
+        (by_class,) = fills(cycle.cluster, cycle.read(_PLAN), ints([node]))
+        shares = (f"{fill.utilization}% of the storage of class {name}" for name, fill in by_class.items())
+        return f"the claims would take {listed(shares)}" if by_class else "no capacity is known"
 
     def reserve(self, cycle: Cycle, node: int) -> Status:
         plan, cluster = cycle.read(_PLAN), cycle.cluster

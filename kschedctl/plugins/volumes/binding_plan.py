@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from kschedctl.api.node import HOSTNAME
 from kschedctl.api.selectors import NodeSelector
 from kschedctl.api.storage import CSINode, PersistentVolume, PersistentVolumeClaim, StorageClass
 from kschedctl.cluster.table import Ints, Mask
@@ -38,6 +39,14 @@ from kschedctl.plugins.volumes.supply import (
 )
 
 
+def _hostnames(volume: PersistentVolume) -> Iterator[str]:
+    for term in (volume.spec.node_affinity.required or NodeSelector()).node_selector_terms:
+        if lists := [
+            set(e.values) for e in term.match_expressions if (e.key, e.operator) == (HOSTNAME, "In")
+        ]:
+            yield from set.intersection(*lists)
+
+
 class BindingPlan:
     def __init__(self, cycle: Cycle) -> None:
         self._cycle, self._view = cycle, View.of_all(cycle.cluster)
@@ -63,6 +72,21 @@ class BindingPlan:
         # In each of the two lists, a node reports only the first that it fails.
         self.of_bound = [check for use, claim in bound for check in self._check_bound(use, claim)]
         self.of_delayed = list(self._check_delayed())
+        self._bound = [claim for _, claim in bound]
+
+    @property
+    def in_provisioning_order(self) -> list[PersistentVolumeClaim]:
+        return [*(claim for claim in self.delayed if claim not in self._matches), *self._matches]
+
+    def named_hosts(self) -> frozenset[str] | None:
+        """The hostnames that all bound volumes allow, which old versions take for the names of nodes."""
+        allowed = []
+        for claim in self._bound:
+            if (volume := volume_of(self._cycle.cluster, claim)) is None:
+                return None
+            if hosts := frozenset(_hostnames(volume)):
+                allowed.append(hosts)
+        return frozenset.intersection(*allowed) if allowed else None
 
     def volume_for(self, claim: PersistentVolumeClaim, node: int) -> PersistentVolume | None:
         """None if one is to be provisioned."""

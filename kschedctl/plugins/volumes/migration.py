@@ -9,17 +9,23 @@ from msgspec.structs import replace
 from kschedctl.api.node import BETA_REGION, BETA_ZONE, REGION, ZONE
 from kschedctl.api.selectors import NodeSelector, NodeSelectorTerm, Requirement
 from kschedctl.api.storage import CSINode, PersistentVolume
+from kschedctl.api.versions import Behaviours
 
 
 class Migration(NamedTuple):
     in_tree_plugin: str
     driver: str
     zone_key: str = ""
-    # Whether attach limits apply only on nodes whose CSINode lists the plugin as migrated.
+    # Whether the migration is under a feature gate, and needs each node's CSINode to list the plugin.
     opt_in: bool = False
 
-    def counts_on(self, csi_node: CSINode) -> bool:
-        return not self.opt_in or csi_node.has_migrated(self.in_tree_plugin)
+    def counts_on(self, csi_node: CSINode | None, behaviours: Behaviours) -> bool:
+        """Whether the driver's attach limit applies."""
+        if csi_node is None:
+            return False
+        if not self.opt_in or behaviours.portworx_migration_is_universal:
+            return True
+        return behaviours.portworx_migration and csi_node.has_migrated(self.in_tree_plugin)
 
 
 # By the source's field in a manifest.

@@ -86,10 +86,14 @@ def match_volumes(cycle: Cycle, claims: Sequence[PersistentVolumeClaim]) -> dict
     return chosen
 
 
+def tracks_capacity(cluster: Cluster, storage_class: StorageClass) -> bool:
+    driver = cluster.get(CSIDriver, storage_class.provisioner)
+    return driver is not None and driver.spec.storage_capacity
+
+
 def largest_provisionable(cluster: Cluster, storage_class: StorageClass) -> Ints | None:
     """For each node, as the driver reports it. None if the driver does not track capacity."""
-    driver = cluster.get(CSIDriver, storage_class.provisioner)
-    if driver is None or not driver.spec.storage_capacity:
+    if not tracks_capacity(cluster, storage_class):
         return None
     largest = np.full(len(cluster.nodes), NOT_REPORTED)
     for report in cluster.all(CSIStorageCapacity):

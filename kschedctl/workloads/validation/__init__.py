@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from kschedctl.api.node import Toleration
+from kschedctl.api.node import COMPARISONS, Toleration, as_int64
 from kschedctl.api.pod import Pod, PodSpec
 from kschedctl.api.syntax import label_key_faults, label_value_faults, subdomain_faults
 from kschedctl.api.versions import Behaviours
@@ -46,7 +46,7 @@ def _pod_faults(pod: Pod, behaviours: Behaviours, complete: bool) -> Faults:
     if spec.node_name:
         yield from each_invalid("spec.nodeName", spec.node_name, subdomain_faults(spec.node_name))
     for index, toleration in enumerate(spec.tolerations):
-        yield from _toleration_faults(f"spec.tolerations[{index}]", toleration)
+        yield from _toleration_faults(f"spec.tolerations[{index}]", toleration, behaviours)
     yield from overhead_faults(spec.overhead)
     if spec.node_name and spec.scheduling_gates:
         yield forbidden("spec.nodeName", "cannot be set until all schedulingGates have been cleared")
@@ -75,7 +75,7 @@ def _gate_faults(spec: PodSpec) -> Faults:
             yield duplicate(path, name)
 
 
-def _toleration_faults(path: str, toleration: Toleration) -> Faults:
+def _toleration_faults(path: str, toleration: Toleration, behaviours: Behaviours) -> Faults:
     key, operator, value, effect = toleration.key, toleration.operator, toleration.value, toleration.effect
     if key:
         yield from each_invalid(f"{path}.key", key, label_key_faults(key))
@@ -91,6 +91,9 @@ def _toleration_faults(path: str, toleration: Toleration) -> Faults:
             yield invalid(f"{path}.operator", value, ";".join(faults))
     elif operator == "Exists" and value:
         yield invalid(f"{path}.operator", value, "value must be empty when `operator` is 'Exists'")
+    elif operator in COMPARISONS and behaviours.numeric_tolerations:
+        if as_int64(value) is None:
+            yield invalid(f"{path}.value", value, "must be a valid decimal integer in canonical form")
     else:
         yield from one_of(f"{path}.operator", operator, "Equal", "Exists")
     if effect:

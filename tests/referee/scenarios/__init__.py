@@ -3,6 +3,7 @@
 from tests.referee.scenarios import (
     admission,
     combined,
+    dated,
     evict,
     focused,
     large,
@@ -24,4 +25,6 @@ FAMILIES = {
     "combined": combined.combined,
     "large": large.large,
     **focused.FAMILIES,
+    "dated": dated.dated,
+    "capacity": dated.capacity,
 }

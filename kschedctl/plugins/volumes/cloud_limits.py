@@ -1,0 +1,111 @@
+"""The limits on in-tree cloud disks that old versions enforce, on nodes that have no CSINode."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import ClassVar
+
+import numpy as np
+
+from kschedctl.api.node import INSTANCE_TYPE, Node
+from kschedctl.api.storage import CSINode, PersistentVolumeClaim, StorageClass
+from kschedctl.cluster.cluster import Cluster
+from kschedctl.cluster.table import Mask
+from kschedctl.cluster.topology import name_column
+from kschedctl.cluster.view import View
+from kschedctl.framework.cycle import Cycle
+from kschedctl.framework.failure import Failure, Refusal
+from kschedctl.framework.interface import FilterPlugin, PreFilterPlugin
+from kschedctl.framework.status import SKIP, SUCCESS, Status, error
+from kschedctl.plugins.volumes.attachments import allocatable_limits
+from kschedctl.plugins.volumes.claims import Mounts, mounts_of, volume_of
+from kschedctl.plugins.volumes.limits import (
+    Load,
+    TooManyVolumes,
+    claim_fault,
+    mounting_pods,
+    ownership_faults,
+)
+from kschedctl.plugins.volumes.migration import MIGRATIONS
+
+_BETA_INSTANCE_TYPE = "beta.kubernetes.io/instance-type"
+
+
+def _without_csi_node(cluster: Cluster) -> Mask:
+    return ~name_column(cluster).among(each.name for each in cluster.all(CSINode))
+
+
+class _CloudLimits(PreFilterPlugin, FilterPlugin):
+    # The volume source, as in a manifest; the allocatable resource that sets the limit; and its default.
+    source: ClassVar[str]
+    resource: ClassVar[str]
+    usual: ClassVar[int]
+
+    def pre_filter(self, cycle: Cycle) -> Status:
+        mounts = mounts_of(cycle.pod)
+        counts = mounts and (mounts.claims or mounts.ephemeral_claims or self.source in dict(mounts.disks))
+        return SUCCESS if counts else SKIP
+
+    def failures(self, cycle: Cycle, view: View) -> Iterator[Failure]:
+        if fault := claim_fault(cycle, view):
+            yield fault
+            return
+        cluster = cycle.cluster
+        if not (own := self._disks(cluster, mounts_of(cycle.pod))):
+            return
+        loads = {}
+        for position, pods in mounting_pods(view, cluster.derived(_without_csi_node)[view.nodes]).items():
+            if stranger := next(ownership_faults(cluster, pods), None):
+                yield Refusal(cycle, view, np.arange(len(view)) == position, error(stranger))
+            held = {pod: self._disks(cluster, mounts_of(pod)) for pod in pods}
+            in_use = set().union(*held.values())
+            node = cluster.nodes[int(view.nodes[position])]
+            limit = allocatable_limits(node).get(self.resource, self._default_limit(node))
+            # Unlike NodeVolumeLimits, this refuses a node over its limit even if the pod adds nothing.
+            if len(in_use | own) > limit:
+                users = Counter({pod: len(disks) for pod, disks in held.items() if disks})
+                loads[position] = Load(len(in_use), len(own - in_use), limit, users, 0)
+        if loads:
+            where = np.isin(np.arange(len(view)), list(loads))
+            yield TooManyVolumes(cycle, view, where, MIGRATIONS[self.source].in_tree_plugin, loads)
+
+    def _default_limit(self, node: Node) -> int:
+        return self.usual
+
+    def _disks(self, cluster: Cluster, mounts: Mounts | None) -> set[str]:
+        if mounts is None:
+            return set()
+        disks, awaited = list(mounts.disks), set()
+        for name in mounts.claims + mounts.ephemeral_claims:
+            if (claim := cluster.get(PersistentVolumeClaim, name, mounts.namespace)) is None:
+                continue
+            if (volume := volume_of(cluster, claim)) is not None:
+                disks += filter(None, [volume.spec.disk])
+                continue
+            storage_class = cluster.get(StorageClass, claim.spec.storage_class_name or "")
+            if storage_class and storage_class.provisioner == MIGRATIONS[self.source].in_tree_plugin:
+                awaited.add(f"the disk to come for {claim.key}")
+        return awaited | {disk.disk_name or disk.name for source, disk in disks if source == self.source}
+
+
+class EBSLimits(_CloudLimits):
+    source, resource, usual = "awsElasticBlockStore", "attachable-volumes-aws-ebs", 39
+
+    def _default_limit(self, node: Node) -> int:
+        machine = node.labels.get(INSTANCE_TYPE) or node.labels.get(_BETA_INSTANCE_TYPE, "")
+        is_nitro = re.search("^[cmr]5|t3|z1d", machine)
+        return 25 if is_nitro else self.usual
+
+
+class GCEPDLimits(_CloudLimits):
+    source, resource, usual = "gcePersistentDisk", "attachable-volumes-gce-pd", 16
+
+
+class AzureDiskLimits(_CloudLimits):
+    source, resource, usual = "azureDisk", "attachable-volumes-azure-disk", 16
+
+
+class CinderLimits(_CloudLimits):
+    source, resource, usual = "cinder", "attachable-volumes-cinder", 256
