@@ -12,6 +12,7 @@ from msgspec import Raw
 from msgspec.structs import force_setattr, replace
 
 from kschedctl.api import controllers, policy, storage
+from kschedctl.api.devices import DEVICE_KINDS
 from kschedctl.api.event import Event
 from kschedctl.api.maps import decode_custom
 from kschedctl.api.meta import Document, Namespace, Object
@@ -33,6 +34,7 @@ _ALL: tuple[type[Object], ...] = (
     storage.CSIDriver,
     storage.CSIStorageCapacity,
     storage.VolumeAttachment,
+    *DEVICE_KINDS,
     policy.PriorityClass,
     policy.RuntimeClass,
     policy.LimitRange,

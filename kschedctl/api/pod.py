@@ -48,6 +48,14 @@ class Named(Value, frozen=True):
     name: str = ""
 
 
+class PodResourceClaim(Value, frozen=True):
+    """In the status, it names the claim that was made from a template."""
+
+    name: str = ""
+    resource_claim_name: str = ""
+    resource_claim_template_name: str = ""
+
+
 class PodSpec(Value, frozen=True):
     containers: tuple[Container, ...] = ()
     init_containers: tuple[Container, ...] = ()
@@ -62,7 +70,7 @@ class PodSpec(Value, frozen=True):
     host_network: bool = False
     scheduler_name: str = ""
     scheduling_gates: tuple[Named, ...] = ()
-    resource_claims: tuple[Named, ...] = ()
+    resource_claims: tuple[PodResourceClaim, ...] = ()
     priority: Int32 | None = None
     priority_class_name: str = ""
     preemption_policy: str = ""
@@ -89,6 +97,8 @@ class PodStatus(Value, frozen=True):
     conditions: tuple[Condition, ...] = ()
     container_statuses: tuple[ContainerStatus, ...] = ()
     init_container_statuses: tuple[ContainerStatus, ...] = ()
+    resource_claim_statuses: tuple[PodResourceClaim, ...] = ()
+    extended_resource_claim_status: PodResourceClaim = PodResourceClaim()
 
     def condition(self, condition_type: str) -> Condition | None:
         for condition in self.conditions:
@@ -134,7 +144,9 @@ class Pod(Object, frozen=True):
         """Equal for pending pods that the scheduler cannot tell apart."""
         # The rest, such as token volumes, differ only in their generated names.
         volumes = tuple(volume for volume in self.spec.volumes if volume != Volume(name=volume.name))
-        is_unique = self.spec.node_name or self.status.nominated_node_name
+        is_unique = (
+            self.spec.node_name or self.status.nominated_node_name or self.status.resource_claim_statuses
+        )
         if is_unique or any(volume.ephemeral is not None for volume in volumes):
             return self
         return self.namespace, self.labels, self.controller, replace(self.spec, volumes=volumes)
@@ -143,5 +155,6 @@ class Pod(Object, frozen=True):
         return replace(self, spec=replace(self.spec, **changes))
 
     def unbound(self) -> Self:
-        """The pod as it was before it got a node."""
-        return replace(self.with_spec(node_name=""), status=PodStatus())
+        """The pod as it was before it got a node. Its device claims had been made by then."""
+        status = PodStatus(resource_claim_statuses=self.status.resource_claim_statuses)
+        return replace(self.with_spec(node_name=""), status=status)

@@ -6,14 +6,20 @@ from collections.abc import Iterator
 
 from kschedctl.api.caveats import Caveat, CaveatCode
 from kschedctl.api.controllers import ReplicaSet, Service, StatefulSet
+from kschedctl.api.devices import DeviceClass, ResourceClaim, ResourceClaimTemplate, ResourceSlice
 from kschedctl.api.kinds import encode_value, plural
 from kschedctl.api.meta import Namespace, Object
 from kschedctl.api.pod import Pod
 from kschedctl.api.policy import PodDisruptionBudget, PriorityClass, RuntimeClass
+from kschedctl.api.requests import is_extended
 from kschedctl.api.storage import CSINode, PersistentVolume, PersistentVolumeClaim, StorageClass
 from kschedctl.cluster.cluster import Cluster
+from kschedctl.cluster.measures import Allocatable
 from kschedctl.framework.schedule_one import Outcome
 from kschedctl.phrases import listed
+from kschedctl.plugins.dynamic_resources.doubts import doubts_about
+from kschedctl.plugins.dynamic_resources.extended import EXTENDED_RESOURCES
+from kschedctl.plugins.dynamic_resources.plan import Plan, needs_devices
 from kschedctl.simulation.assembly import GKE_PACKING_SCHEDULER
 from kschedctl.simulation.simulation import Simulation
 from kschedctl.sources.coverage import HIDDEN
@@ -33,10 +39,7 @@ def pod_caveats(simulation: Simulation, pod: Pod, outcome: Outcome) -> Iterator[
         )
     if simulation.coverage.redacted and (hidden := list(_hidden_fields(simulation, pod))):
         yield redaction_caveat(hidden)
-    if pod.spec.resource_claims:
-        yield Caveat(
-            CaveatCode.DEVICE_CLAIMS, "Device claims (spec.resourceClaims) are taken to be met on every node."
-        )
+    yield from (Caveat(CaveatCode.DEVICE_CLAIMS, doubt) for doubt in _device_doubts(simulation, pod))
     name = pod.scheduler_name
     if name not in simulation.profiles and (stand_in := simulation.stand_ins.get(name)):
         is_guess = stand_in.name == GKE_PACKING_SCHEDULER
@@ -46,6 +49,32 @@ def pod_caveats(simulation: Simulation, pod: Pod, outcome: Outcome) -> Iterator[
             else stand_in.name
         )
         yield Caveat(CaveatCode.ASSUMED_SCHEDULER, f"The scheduler {name} is taken to behave as {model}.")
+
+
+def _device_doubts(simulation: Simulation, pod: Pod) -> list[str]:
+    cluster, behaviours = simulation.cluster, simulation.behaviours
+    if not needs_devices(cluster, behaviours, pod):
+        return []
+    if not behaviours.dynamic_resources:
+        return ["Device claims are taken to be met on every node, as without DynamicResourceAllocation."]
+    with cluster.transaction():
+        if (stored := cluster.get(Pod, pod.name, pod.namespace)) is not None:
+            cluster.delete(stored)
+        return list(dict.fromkeys(doubts_about(Plan(cluster, behaviours, pod))))
+
+
+def _device_kinds(simulation: Simulation, pod: Pod) -> Iterator[type[Object]]:
+    cluster, behaviours = simulation.cluster, simulation.behaviours
+    if behaviours.dynamic_resources and needs_devices(cluster, behaviours, pod):
+        yield from (DeviceClass, ResourceSlice, ResourceClaim)
+        templated = sum(bool(entry.resource_claim_template_name) for entry in pod.spec.resource_claims)
+        if templated > len(pod.status.resource_claim_statuses):
+            yield ResourceClaimTemplate
+    elif EXTENDED_RESOURCES in behaviours.gates:
+        # What no node offers may come from a class that the input lacks.
+        names = (name for _, _, each in pod.spec.all_containers() for name in each.resources.requests)
+        if any(is_extended(name) and not cluster.nodes.weights(Allocatable(name)).any() for name in names):
+            yield DeviceClass
 
 
 def kinds_for_filters(simulation: Simulation, pod: Pod) -> Iterator[type[Object]]:
@@ -60,6 +89,7 @@ def kinds_for_filters(simulation: Simulation, pod: Pod) -> Iterator[type[Object]
         volume = claim and simulation.cluster.get(PersistentVolume, claim.spec.volume_name)
         if volume and volume.spec.csi:
             yield CSINode  # which says how many volumes a node can attach
+    yield from _device_kinds(simulation, pod)
     affinity = pod.spec.affinity
     if any(
         term.namespace_selector

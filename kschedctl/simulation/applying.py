@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from kschedctl.api.caveats import CaveatCode
 from kschedctl.api.controllers import Rollout
+from kschedctl.api.devices import ResourceClaim
 from kschedctl.api.kinds import from_document
 from kschedctl.api.meta import Namespace, Object, annotations_of
 from kschedctl.api.policy import PodDisruptionBudget
@@ -69,6 +70,8 @@ def _store(simulation: Simulation, obj: Object) -> None:
             create_claim(simulation, obj)
         except RejectedError as refusal:
             simulation.doubt(CaveatCode.SKIPPED_MANIFEST, f"A claim would not be created: {refusal}")
+    elif isinstance(obj, ResourceClaim):  # its spec cannot change, and it keeps its devices
+        cluster.put(cluster.get(ResourceClaim, obj.name, obj.namespace) or obj)
     elif isinstance(obj, PodDisruptionBudget):
         cluster.put(Budget(cluster, obj).with_status())
     elif isinstance(obj, Namespace) and (stored := cluster.get(Namespace, obj.name)) is not None:

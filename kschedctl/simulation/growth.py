@@ -1,13 +1,15 @@
-"""`--add-node`: new nodes, with their DaemonSet pods and CSINodes."""
+"""`--add-node`: new nodes, with their DaemonSet pods, CSINodes and devices."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from kschedctl.api.controllers import DaemonSet
+from kschedctl.api.devices import ResourceSlice
 from kschedctl.api.kinds import from_document
+from kschedctl.api.meta import Object
 from kschedctl.api.node import INSTANCE_TYPE, Node
 from kschedctl.api.pod import Pod
 from kschedctl.api.storage import CSINode
@@ -16,7 +18,8 @@ from kschedctl.cluster.topology import labelled, tolerated_by
 from kschedctl.errors import InputError
 from kschedctl.simulation.controllers import Context
 from kschedctl.simulation.controllers.daemon_set import DaemonSetController
-from kschedctl.simulation.new_nodes import belongings, copy_for, copy_of
+from kschedctl.simulation.device_claims import claim_devices
+from kschedctl.simulation.new_nodes import Belonging, belongings, copy_for, copy_of, own_pools
 from kschedctl.simulation.node_edits import find_nodes, split_target
 from kschedctl.simulation.queue import Queue
 from kschedctl.simulation.simulation import Simulation
@@ -32,7 +35,9 @@ class Growth:
     # None for `auto`.
     count: int | None
     # Noted at once, since the node may be removed before it is copied. None for a node out of a file.
-    belongings: list[Pod | CSINode] | None = None
+    belongings: list[Belonging] | None = None
+    # For a node out of a file, those that the file has.
+    slices: Sequence[ResourceSlice] = ()
 
     @classmethod
     def parse(cls, cluster: Cluster, text: str) -> Growth:
@@ -41,7 +46,9 @@ class Growth:
             raise InputError(f"the count must be a number up to {MOST_NEW_NODES:,}, or auto")
         number = None if count == "auto" else int(count or 1)
         if target.startswith("@"):
-            return cls(_from_file(target[1:]), number)
+            objects = read_objects([target[1:]], recursive=False).objects
+            slices = own_pools([obj for obj in objects if isinstance(obj, ResourceSlice)])
+            return cls(_node_among(objects, target[1:]), number, slices=slices)
         like = find_nodes(cluster, target)[0]
         return cls(like, number, belongings(cluster, like))
 
@@ -52,15 +59,21 @@ class Growth:
         for _ in range(count):
             cluster.put(node := copy_of(cluster, self.like, may_keep_name=not is_copy))
             nodes.append(node)
-            for model in models:
-                cluster.put(copy_for(model, node))
+            for model in (*self.slices, *models):
+                _put_copy(simulation, model, node)
         if not is_copy:
             _add_daemons(simulation, nodes)
         return nodes
 
 
-def _from_file(path: str) -> Node:
-    nodes = [obj for obj in read_objects([path], recursive=False).objects if isinstance(obj, Node)]
+def _put_copy(simulation: Simulation, model: Belonging, node: Node) -> None:
+    if isinstance(copy := copy_for(model, node), Pod):
+        claim_devices(simulation, copy, node.name)
+    simulation.cluster.put(copy)
+
+
+def _node_among(objects: list[Object], path: str) -> Node:
+    nodes = [obj for obj in objects if isinstance(obj, Node)]
     if len(nodes) != 1:
         raise InputError(f"{path}: expected one Node, found {len(nodes)}")
     if "pods" not in nodes[0].allocatable:
@@ -102,4 +115,4 @@ def _add_daemons(simulation: Simulation, nodes: list[Node]) -> None:
         if key not in known:
             allowed = labelled(cluster, pod.spec.node_selector) & tolerated_by(cluster, pod.spec.tolerations)
             for node in (node for node in nodes if allowed[cluster.node_row(node.name)]):
-                cluster.put(copy_for(pod, node))
+                _put_copy(simulation, pod, node)

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import itertools
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from kschedctl.api.devices import ResourceSlice
 from kschedctl.api.kinds import from_document
 from kschedctl.api.meta import Object
 from kschedctl.api.node import CORDON_TAINT, HOSTNAME, Node
@@ -19,6 +21,8 @@ from kschedctl.cluster.cluster import Cluster
 _LONGEST_LABEL_VALUE = 63
 # Storage drivers have labels of their own for the hostname.
 _NAMES_THE_NODE = re.compile(r"(host|node)[-_]?(name|id)?$", re.IGNORECASE)
+
+Belonging = Pod | CSINode | ResourceSlice
 
 
 def copy_of(cluster: Cluster, like: Node, *, may_keep_name: bool = False) -> Node:
@@ -56,19 +60,34 @@ def _suffixes() -> Iterator[str]:
 
 
 def companions(cluster: Cluster, like: Node, new: Node) -> list[Object]:
-    """The CSINode and the DaemonSet and static pods that a copy of a node would get."""
+    """The CSINode, the ResourceSlices and the DaemonSet and static pods that a copy of a node would get."""
     return [copy_for(obj, new) for obj in belongings(cluster, like)]
 
 
-def belongings(cluster: Cluster, node: Node) -> list[Pod | CSINode]:
+def belongings(cluster: Cluster, node: Node) -> list[Belonging]:
     row = cluster.node_row(node.name)
     pods = [cluster.pods[each] for each in cluster.pods_on(row).tolist()] if row is not None else []
     own = [pod for pod in pods if (pod.is_daemon or pod.is_static) and not pod.terminating]
-    return [*own, *filter(None, [cluster.get(CSINode, node.name)])]
+    slices = [each for each in cluster.all(ResourceSlice) if each.spec.node_name == node.name]
+    return [*own_pools(slices), *own, *filter(None, [cluster.get(CSINode, node.name)])]
 
 
-def copy_for(model: Pod | CSINode, node: Node) -> Object:
+def own_pools(slices: list[ResourceSlice]) -> list[ResourceSlice]:
+    """As whole pools, though the originals may share theirs with other nodes."""
+    sizes = Counter((each.spec.driver, each.spec.pool) for each in slices)
+
+    def whole(each: ResourceSlice) -> ResourceSlice:
+        pool = replace(each.spec.pool, resource_slice_count=sizes[each.spec.driver, each.spec.pool])
+        return replace(each, spec=replace(each.spec, pool=pool))
+
+    return list(map(whole, slices))
+
+
+def copy_for(model: Belonging, node: Node) -> Object:
     if isinstance(model, CSINode):
         return replace(model, metadata=replace(model.metadata, name=node.name))
     metadata = replace(model.metadata, name=f"{model.name}-{node.name}", uid="")
+    if isinstance(model, ResourceSlice):
+        pool = replace(model.spec.pool, name=f"{node.name}/{model.spec.pool.name}")
+        return replace(model, metadata=metadata, spec=replace(model.spec, node_name=node.name, pool=pool))
     return replace(model.with_spec(node_name=node.name), metadata=metadata, status=PodStatus())

@@ -12,10 +12,12 @@ from typing import Any
 
 import msgspec
 
+from kschedctl.api.devices import ResourceSlice
 from kschedctl.api.kinds import from_document
-from kschedctl.api.meta import Annotations, Document
+from kschedctl.api.meta import Annotations, Document, Object
 from kschedctl.api.syntax import parse_int64
 from kschedctl.snapshots.pseudonyms import Pseudonyms
+from kschedctl.snapshots.selectors import Selectors
 from kschedctl.sources.capture import FoundConfig
 from kschedctl.sources.inventory import Inventory
 
@@ -29,6 +31,7 @@ _DROPPED = _set("""
     envFrom externalIPs finalizers hostAliases hostIPs imageID lastState loadBalancer managedFields
     mountOptions nodeID options parameters podCIDR podCIDRs podIP podIPs providerID resourceVersion
     securityContext selfLink volumeAttributes volumesAttached volumesInUse attachmentMetadata
+    data networkData
 """)
 _OWN_WORDS = re.compile(
     r"apiVersion|kind|operator|effect|phase|protocol|whenUnsatisfiable|scopes|scopeName"
@@ -36,15 +39,16 @@ _OWN_WORDS = re.compile(
     r"|maximumVolumeSize|sizeLimit|medium|scheme|defaultingType|\w+(Policy|Modes?|Time|Timestamp|At)"
 )
 # These hold a word of Kubernetes' own, or else a name, as the condition of a readiness gate does.
-_MOSTLY_OWN_WORDS = _set("status type reason")
+_MOSTLY_OWN_WORDS = _set("status type reason bindingConditions bindingFailureConditions")
 _OWN_VERSION = re.compile(r"([a-z]+/|[a-z.]+\.k8s\.io/|argoproj\.io/)?v\w+|")
 _LABEL_MAPS = _set("labels matchLabels nodeSelector selector")
 _RESOURCE_MAPS = _set("""
     requests limits capacity allocatable allocatedResources overhead podFixed hard used min max default
-    defaultRequest maxLimitRequestRatio
+    defaultRequest maxLimitRequestRatio consumedCapacity
 """)
 _KEY_FIELDS = _set("""
     key topologyKey topologyKeys matchLabelKeys mismatchLabelKeys ignoredResources ignoredResourceGroups
+    extendedResourceName resourceName
 """)
 # In these the scheduler reads some words itself, to tell that two names mean one disk or one image.
 _FORMATTED = _set("volumeID volumeHandle pdName diskURI pool image names reference")
@@ -62,6 +66,7 @@ _PUBLIC_KEY = re.compile(
 # Keys in Kubernetes' domains with a part that users choose.
 _CHOSEN_PART = re.compile(
     r"(?<=^node-role\.kubernetes\.io/)(?!(control-plane|master|etcd|worker)$).+"
+    r"|(?<=deviceclass\.resource\.kubernetes\.io/).+|^.+(?=\.deviceclass\.resource\.k8s\.io/)"
     r"|^.+(?=\.storageclass\.storage\.k8s\.io/)|^.*node-restriction\.kubernetes\.io/.*"
 )
 _PUBLIC_TEXT = re.compile(
@@ -80,7 +85,7 @@ _LONGEST_LABEL = 63
 
 def anonymized(inventory: Inventory) -> Inventory:
     """For an inventory that has been through `scrubbed`."""
-    disguise = _Disguise()
+    disguise = _Disguise(Selectors(inventory.objects))
     _disguised(inventory, disguise, keep=False)
     disguise.names.settle()
     return _disguised(inventory, disguise, keep=True)
@@ -88,7 +93,7 @@ def anonymized(inventory: Inventory) -> Inventory:
 
 def _disguised(inventory: Inventory, disguise: _Disguise, *, keep: bool) -> Inventory:
     namespaces, unsaid = inventory.coverage.pod_namespaces, "the reason is left out"
-    documents = ((type(obj), disguise.value(obj.document())) for obj in inventory.objects)
+    documents = ((type(obj), disguise.document(obj)) for obj in inventory.objects)
     return replace(
         inventory,
         objects=[from_document(kind, document) for kind, document in documents if keep],
@@ -105,11 +110,18 @@ def _disguised(inventory: Inventory, disguise: _Disguise, *, keep: bool) -> Inve
 
 
 class _Disguise:
-    def __init__(self) -> None:
+    def __init__(self, selectors: Selectors) -> None:
+        self._selectors = selectors
         self.names = Pseudonyms()
         self._uids: dict[str, str] = {"": ""}
         # Label keys that some selector compares with Gt or Lt.
         self._compared: set[str] = set()
+
+    def document(self, obj: Object) -> Document:
+        document: Document = self.value(obj.document())
+        if isinstance(obj, ResourceSlice):
+            self._selectors.add_results(obj, document)
+        return document
 
     def value(self, value: Any, field: str = "") -> Any:
         if isinstance(value, list):
@@ -126,6 +138,10 @@ class _Disguise:
             return self.names.of(value, _FORMAT_WORDS)
         if field in ("message", "note"):
             return self._message(value)
+        if field == "expression":
+            return self._selectors.disguised(value)
+        if (field, value) == ("resource", "pods"):
+            return value
         if field == "uid":
             return self._uids.setdefault(value, f"uid-{len(self._uids)}")
         return self.text(value)
@@ -158,6 +174,10 @@ class _Disguise:
             return {key: item for key, item in entries.items() if key == "kubeletVersion"}
         if field == "disruptedPods":
             return {self.text(name): time for name, time in entries.items()}
+        if field == "attributes":
+            return {self.names.of(name): self._attribute(item) for name, item in entries.items()}
+        if field in ("capacity", "counters") and all(isinstance(item, dict) for item in entries.values()):
+            return {self._key(name): amount for name, amount in entries.items()}  # of a device
         if not any(isinstance(item, dict | list) for item in entries.values()):
             if field in _LABEL_MAPS and not entries.keys() & {"matchLabels", "matchExpressions"}:
                 return {self._key(key): self._label(key, item) for key, item in entries.items()}
@@ -170,6 +190,8 @@ class _Disguise:
         }
         if not _OWN_VERSION.fullmatch(str(entries.get("apiVersion", ""))):  # an operator's own kind
             result |= {each: self.text(str(entries.get(each))) for each in ("apiVersion", "kind")}
+        if "device" in entries and isinstance(pool := entries.get("pool"), str):  # no storage pool
+            result["pool"] = self.text(pool)
         key, name = entries.get("key"), entries.get("name")
         if field in ("resources", "managedResources") and isinstance(name, str):
             result["name"] = self._key(name)
@@ -181,6 +203,12 @@ class _Disguise:
             if "value" in entries:
                 result["value"] = self._label(key, entries["value"])
         return result
+
+    def _attribute(self, value: Any) -> Any:
+        """A version must stay one, but its suffix may be a name."""
+        if isinstance(value, dict) and isinstance(version := value.get("version"), str):
+            return {"version": re.sub(r"(?<=[-+]).*", lambda suffix: self.text(suffix[0]), version)}
+        return self.value(value)
 
     def _key(self, key: str) -> str:
         if not _PUBLIC_KEY.fullmatch(key):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator
 
 from kschedctl.api.caveats import Caveat, CaveatCode
+from kschedctl.api.devices import DEVICE_KINDS
 from kschedctl.api.kinds import encode_value, plural
 from kschedctl.api.meta import Object
 from kschedctl.api.node import Node
@@ -31,6 +32,8 @@ def input_caveats(inventory: Inventory, present: Collection[type[Object]]) -> It
         yield Caveat(CaveatCode.FORBIDDEN, f"{message} {ROLE_ADVICE}")
         return
     for kind, reason in inventory.refused_kinds.items():
+        if kind in DEVICE_KINDS and not any(each in present for each in DEVICE_KINDS):
+            continue  # most clusters have none, and a pod that needs them gets a caveat of its own
         extent = "could not all be read" if kind in present else "could not be read, and count as none"
         remedy = f"Someone who may read them can add them with: {command_for([kind])}"
         yield Caveat(CaveatCode.KIND_MISSING, f"The {plural(kind)} {extent}: {reason}. {remedy}")

@@ -14,6 +14,7 @@ from urllib.parse import quote
 import msgspec
 from msgspec import Raw
 
+from kschedctl.api.devices import DEVICE_KINDS
 from kschedctl.api.event import Event
 from kschedctl.api.kinds import KINDS, plural
 from kschedctl.api.meta import Object, Value
@@ -77,7 +78,8 @@ def read_cluster(
 def _add(inventory: Inventory, kind: type[Object], listing: _Listing, namespace: str) -> None:
     items, refusal = listing
     inventory.add_items(items, inventory.description, kind)
-    if refusal is None:
+    # An older server does not serve the device kinds, and so has none.
+    if refusal is None or (kind in DEVICE_KINDS and refusal.status == HTTPStatus.NOT_FOUND):
         inventory.listed_kinds.add(kind)
     elif kind not in (Node, Pod):
         if not kind.is_custom:

@@ -15,8 +15,7 @@ FOLDER = Path(__file__).with_name("cases")
 @cache
 def cases_in(*names):
     files = (gzip.decompress((FOLDER / f"{name}.jsonl.gz").read_bytes()) for name in names)
-    found = (json.loads(line) for file in files for line in file.splitlines())
-    return [case for case in found if not case["name"].startswith("devices")]  # claims are not modelled
+    return [json.loads(line) for file in files for line in file.splitlines()]
 
 
 def each(cases):

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from kschedctl.api.requests import (
     STANDARD_RESOURCES,
     Accounting,
@@ -20,6 +22,7 @@ from kschedctl.framework.cycle import Cycle, StateKey
 from kschedctl.framework.interface import Args, FilterPlugin, PreFilterPlugin, PreScorePlugin, ScorePlugin
 from kschedctl.framework.status import SUCCESS, Status, Verdicts
 from kschedctl.phrases import listed, quoted
+from kschedctl.plugins.dynamic_resources.extended import backing_classes
 from kschedctl.plugins.node_resources.shortage import Crowded, Demand, NotOffered, Shortage, TooSmall
 from kschedctl.plugins.node_resources.strategies import ScoringStrategy
 from kschedctl.plugins.node_resources.usage import Usage, describe, usages
@@ -63,11 +66,14 @@ class NodeResourcesFit(PreFilterPlugin, FilterPlugin, PreScorePlugin, ScorePlugi
         return Verdicts.all_of(len(view), ((f.where, f.status) for f in self.failures(cycle, view)))
 
     def failures(self, cycle: Cycle, view: View) -> Iterator[Shortage]:
-        demands = []
+        demands, backed = [], backing_classes(cycle.cluster, cycle.behaviours)
         for resource, need in cycle.read(_NEEDS).items():
             allocatable = cycle.cluster.nodes.weights(Allocatable(resource), view.nodes)
             measure = Requested(resource, cycle.behaviours.accounting)
-            demands.append(Demand(measure, need, allocatable, allocatable - view.total(measure)))
+            free = allocatable - view.total(measure)
+            if resource in backed:  # where no device plugin offers it, DynamicResources decides
+                allocatable, free = (np.where(allocatable > 0, each, need) for each in (allocatable, free))
+            demands.append(Demand(measure, need, allocatable, free))
         for demand in demands:
             oversized = demand.need > demand.allocatable
             yield Crowded(cycle, view, (demand.need > demand.free) & ~oversized, demand, demands)

@@ -5,12 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import numpy as np
+
 from kschedctl.api.meta import Value
 from kschedctl.api.quantity import format_amount, resource_title
 from kschedctl.api.requests import STANDARD_RESOURCES, Accounting, is_scalar, pod_requests, sizing
 from kschedctl.cluster.measures import Allocatable, Requested
 from kschedctl.cluster.table import Ints, Mask
 from kschedctl.framework.cycle import Cycle
+from kschedctl.plugins.dynamic_resources.extended import backing_classes, device_counts
 
 
 class ResourceSpec(Value, frozen=True, forbid_unknown_fields=True):
@@ -51,10 +54,22 @@ def usages(cycle: Cycle, nodes: Ints, resources: Iterable[ResourceSpec], incomin
             non_zero = incoming.non_zero and name in ("cpu", "memory")
             existing = cluster.total(Requested(name, cycle.behaviours.accounting._replace(non_zero=non_zero)))
             allocatable = cluster.nodes.weights(Allocatable(name), nodes)
-            found.append(
-                Usage(name, spec.weight or 1, allocatable, existing[nodes] * (not cycle.bare_nodes), request)
+            usage = Usage(
+                name, spec.weight or 1, allocatable, existing[nodes] * (not cycle.bare_nodes), request
             )
+            found.append(usage if name in STANDARD_RESOURCES else _with_devices(cycle, nodes, usage))
     return found
+
+
+def _with_devices(cycle: Cycle, nodes: Ints, usage: Usage) -> Usage:
+    """Where a DeviceClass supplies the resource, its devices are counted."""
+    if (class_name := backing_classes(cycle.cluster, cycle.behaviours).get(usage.resource)) is None:
+        return usage
+    totals, allocated = device_counts(cycle.cluster, cycle.behaviours, class_name)
+    return usage._replace(
+        allocatable=np.where(usage.counts, usage.allocatable, totals[nodes]),
+        existing=np.where(usage.counts, usage.existing, allocated[nodes]),
+    )
 
 
 def describe(of_one_node: Iterable[Usage]) -> str:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import reduce
 
 from kschedctl.api.changes import Change, Create, Delete, Edit, Patch, Path, apply_edits, value_at
+from kschedctl.api.devices import ResourceClaim, ResourceClaimTemplate
 from kschedctl.api.meta import Document, Object
 from kschedctl.api.node import Node
 from kschedctl.api.pod import Pod
@@ -60,9 +61,13 @@ class Kubectl:
             return
         elif isinstance(change.target, Node):
             yield from self._for_node(change.target, change.edits)
+        elif isinstance(change.target, ResourceClaim) and change.target.controller is not None:
+            yield from self._for_made_claim(change.target, change.edits, subject.pod)
         elif not isinstance(change.target, Pod):
             edits = [edit for edit in change.edits if edit.path[0] != "status"]  # a controller sees to that
-            is_claim = isinstance(change.target, PersistentVolumeClaim)
+            is_claim = isinstance(
+                change.target, PersistentVolumeClaim | ResourceClaim | ResourceClaimTemplate
+            )
             is_immutable = is_claim and any(edit.path[0] == "spec" for edit in edits)
             operations = apply_edits(change.target.document(), edits)
             yield (
@@ -85,6 +90,22 @@ class Kubectl:
             elif edit.path[:2] == ("metadata", "labels"):
                 label = f"{edit.path[2]}={edit.value}"
                 yield self._run("label", node, *["--"] * label.startswith("-"), label)
+
+    def _for_made_claim(self, claim: ResourceClaim, edits: Sequence[Edit], pod: Pod) -> Iterator[str]:
+        """It cannot be changed, and only a new pod gets a new one from the template."""
+        entries = {
+            made.name for made in pod.status.resource_claim_statuses if made.resource_claim_name == claim.name
+        }
+        names = (
+            each.resource_claim_template_name for each in pod.spec.resource_claims if each.name in entries
+        )
+        template = self.cluster.get(ResourceClaimTemplate, next(names, ""), pod.namespace)
+        if template is None or template.spec.spec != claim.spec:
+            yield "# Make the change in the claim's ResourceClaimTemplate, and create the pod again."
+            return
+        moved = [Edit(edit.action, ("spec", *edit.path), edit.value) for edit in edits]
+        yield self._recreate(template, apply_edits(template.document(), moved))
+        yield self._run("delete", pod) if pod.controller else "# Then create the pod again."
 
     def _for_stored_pod(self, pod: Pod, patch: Patch) -> Iterator[str]:
         if (owner := top_owner(self.cluster, pod)) is not None:

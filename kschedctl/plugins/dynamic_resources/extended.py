@@ -1,0 +1,42 @@
+"""Extended resources that a DeviceClass supplies on the nodes where no device plugin does."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from kschedctl.api.devices import DeviceClass, Option
+from kschedctl.api.event import LONG_AGO
+from kschedctl.api.versions import Behaviours
+from kschedctl.cluster.cluster import Cluster
+from kschedctl.cluster.table import Ints
+from kschedctl.plugins.dynamic_resources.stock import Stock
+
+EXTENDED_RESOURCES = "DRAExtendedResource"
+_IMPLICIT_PREFIX = "deviceclass.resource.kubernetes.io/"
+
+
+def backing_classes(cluster: Cluster, behaviours: Behaviours) -> dict[str, str]:
+    """For each such resource, the name of its class."""
+    return cluster.derived(_by_resource) if EXTENDED_RESOURCES in behaviours.gates else {}
+
+
+def _by_resource(cluster: Cluster) -> dict[str, str]:
+    """Of two classes for one resource the newer counts, and then the first by name."""
+    classes = sorted(cluster.all(DeviceClass), key=lambda each: each.name, reverse=True)
+    classes.sort(key=lambda each: each.metadata.creation_timestamp or LONG_AGO)
+    named = {each.spec.extended_resource_name: each.name for each in classes}
+    named.pop("", None)
+    return named | {_IMPLICIT_PREFIX + each.name: each.name for each in classes}
+
+
+def device_counts(cluster: Cluster, behaviours: Behaviours, class_name: str) -> tuple[Ints, Ints]:
+    """For each node, how many devices of the class it has, and how many of them are allocated."""
+    stock, option = Stock.of(cluster, behaviours.gates), Option(device_class_name=class_name)
+    if class_name not in stock.memos:
+        stock.memos[class_name] = np.full((3, len(cluster.nodes)), -1)
+    seen, totals, allocated = stock.memos[class_name]
+    for node in np.flatnonzero(seen != stock.revisions).tolist():
+        slots = [slot for slot in stock.supply.slots(node) if stock.mismatch(slot, option) is None]
+        totals[node], allocated[node] = len(slots), sum(bool(stock.holdings[slot.id]) for slot in slots)
+    seen[:] = stock.revisions
+    return totals, allocated
