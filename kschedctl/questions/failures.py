@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from kschedctl.api.meta import Object
+from kschedctl.framework.interface import PermitPlugin
 from kschedctl.framework.schedule_one import Outcome
 from kschedctl.questions.decision import Decision
 from kschedctl.questions.explain import Depth, Explainer
@@ -55,7 +56,10 @@ def explain_failures(
             for caveat in pod_caveats(simulation, result.pod, result.outcome):
                 simulation.doubt(*caveat)
         if result.node is None:
-            message = (result.message or "").replace(result.pod.name, "")
+            # The members of a gang fail together, in different words.
+            profile = simulation.profile_for(result.pod)
+            is_gang = profile is not None and bool(profile.at(PermitPlugin))
+            message = "" if is_gang else (result.message or "").replace(result.pod.name, "")
             groups.setdefault((*kind, message), []).append(entry)
 
     explainer = Explainer(simulation, Depth(nodes=0, groups=node_groups), kubectl)

@@ -89,7 +89,11 @@ def whereabouts(nodes: Collection[str], zones: Collection[str] = ()) -> str:
 def failures_document(failures: Sequence[FailedPods]) -> list[Document]:
     return [
         {"workload": workload, "pods": [pod.key for pod in pods], "message": pods[0].message}
-        | (diagnosis_document(report) if report else {"causes": [], "fixes": [], "notes": [], "advice": []})
+        | (
+            diagnosis_document(report)
+            if report
+            else {"cause": None, "causes": [], "fixes": [], "notes": [], "advice": []}
+        )
         for workload, pods, report in failures
     ]
 

@@ -123,7 +123,7 @@ def test_a_pod_that_nobody_allows_times_out_and_is_unreserved(run, tmp_path):
     assert {each["name"]: each["node"] for each in document["pods"]} == {"slow": None, "quick": "n0"}
     alone = run(body, "explain", "slow", cluster=[*NODES, pod("slow")]).pod
     assert alone["message"] == "rejected due to timeout after waiting 45s at plugin Mine"
-    assert "released at 45s" in alone["notes"]
+    assert alone["cause"] == "released at 45s"
 
 
 def test_the_columnar_form_is_open_to_plugins(run):

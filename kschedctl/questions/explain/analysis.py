@@ -119,7 +119,8 @@ def _notes(relevant: dict[Cause, Ints]) -> Iterator[str]:
 
 def _scheduling_notes(attempt: Attempt, feasible: int) -> Iterator[str]:
     cycle = attempt.cycle
-    yield from cycle.permits.notes[cycle.pod.key].values()
+    if not attempt.is_refused_late:  # in which case they are the cause
+        yield from cycle.permits.notes[cycle.pod.key].values()
     for extender in extenders_for(cycle) if attempt.node is not None else ():
         if extender.binds:
             yield f"The scheduler would bind through {extender.url}, which is never called."
@@ -146,7 +147,8 @@ def _scheduling_notes(attempt: Attempt, feasible: int) -> Iterator[str]:
 
 def _lead(attempt: Attempt, diagnosis: Diagnosis, groups: list[Group]) -> Lead | None:
     if attempt.is_refused_late:
-        return Lead(f"a node was chosen, but the pod was not bound: {attempt.message}")
+        notes = attempt.cycle.permits.notes[attempt.cycle.pod.key].values()
+        return Lead(" ".join(notes) or f"a node was chosen, but the pod was not bound: {attempt.message}")
     if attempt.filtering.feasible.any():
         has_failed = attempt.outcome is Outcome.UNSCHEDULABLE
         return Lead(f"the scheduler fails while scoring: {attempt.message}") if has_failed else None

@@ -53,6 +53,7 @@ def diagnosis_document(report: PodReport) -> Document:
             for c in analysis.causes
         ],
         "fixes": [_fix(fix) for fix in report.fixes],
+        "cause": analysis.lead and analysis.lead.what,
         "notes": [*report.situation, *analysis.notes, *filter(None, [analysis.margin])],
         "advice": analysis.advice,
     }
