@@ -7,10 +7,16 @@ BIN := .venv/bin
 CONTROL_PLANE := .tools/kubernetes
 CONTROL_PLANE_STAMP := $(CONTROL_PLANE)/.$(KUBERNETES_VERSION)
 
-.PHONY: help demo test test-live lint format clean
+# For `make differential`. COUNT is per family and version.
+VERSIONS ?= 1.29.4 1.30.3 1.31.4 1.32.3 1.33.4 $(KUBERNETES_VERSION)
+SEED ?= 1
+COUNT ?= 24
+RECORDING ?= .tools/differential/seed-$(SEED).jsonl.gz
+
+.PHONY: help demo test test-live differential lint format clean
 
 help: ## List the targets
-	@awk -F':.*## ' '/^[a-z-]+:.*## / { printf "make %-10s %s\n", $$1, $$2 }' Makefile
+	@awk -F':.*## ' '/^[a-z-]+:.*## / { printf "make %-12s %s\n", $$1, $$2 }' Makefile
 
 # Status 1 says that pods are pending, which is the demo's point. Python also exits
 # with 1 when it cannot start the program, so --version rules that out first.
@@ -24,6 +30,14 @@ test: .venv/.installed-dev ## Run the tests that need no control plane
 # KSCHEDCTL_TEST_BIN names a folder that already holds etcd and the kube-* programs.
 test-live: .venv/.installed-dev $(if $(KSCHEDCTL_TEST_BIN),,$(CONTROL_PLANE_STAMP)) ## Test against a real kube-scheduler
 	$(BIN)/pytest -q tests/live
+
+# Each run adds to its file and resumes where it stopped. Another SEED draws other scenarios.
+differential: .venv/.installed-dev $(VERSIONS:%=.tools/kubernetes-%/.installed) ## Compare with six real schedulers (25 min)
+	for version in $(VERSIONS); do \
+		$(BIN)/python -m tests.referee.draw --bin .tools/kubernetes-$$version/bin --out $(RECORDING) \
+			--seed $(SEED)$$(echo $$version | cut -d. -f2) --count $(COUNT) || exit; \
+	done
+	$(BIN)/python -m tests.referee.compare $(RECORDING)
 
 lint: .venv/.installed-dev ## Check style, types and the layering of imports
 	$(BIN)/ruff check .
@@ -57,4 +71,9 @@ $(CONTROL_PLANE_STAMP):
 	rm -rf $(CONTROL_PLANE)
 	$(MICROMAMBA) create --quiet --yes --prefix "$(CURDIR)/$(CONTROL_PLANE)" --channel conda-forge \
 		etcd kubernetes-server=$(KUBERNETES_VERSION) kubernetes-client=$(KUBERNETES_VERSION)
+	@touch $@
+
+.tools/kubernetes-%/.installed:
+	rm -rf $(@D)
+	$(MICROMAMBA) create --quiet --yes --prefix "$(CURDIR)/$(@D)" --channel conda-forge etcd kubernetes-server=$*
 	@touch $@

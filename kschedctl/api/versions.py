@@ -69,6 +69,8 @@ class Behaviours:
     node_name_comes_first: bool
     cloud_limits_by_default: bool
     any_pre_filter_rejection_is_final: bool
+    narrowing_spares_preemption: bool
+    narrowing_to_no_such_node_is_an_error: bool
     one_node_suffices_without_scorers: bool
     gated_pods_keep_nominations: bool
     image_locality_counts_init_containers: bool
@@ -189,6 +191,8 @@ def behaviours_of(given: Version, feature_gates: Mapping[str, bool] | None = Non
         node_name_comes_first=since(37),
         cloud_limits_by_default=not since(31),
         any_pre_filter_rejection_is_final=not since(30),
+        narrowing_spares_preemption=not since(30),
+        narrowing_to_no_such_node_is_an_error=not since(29, 5),
         one_node_suffices_without_scorers=since(30),
         gated_pods_keep_nominations=since(37),
         image_locality_counts_init_containers=since(30),
