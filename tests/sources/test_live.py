@@ -9,7 +9,8 @@ import threading
 
 import pytest
 
-from kschedctl.api.kinds import KINDS
+from kschedctl.api.devices import DEVICE_KINDS
+from kschedctl.api.kinds import KINDS, plural
 from kschedctl.api.node import Node
 from kschedctl.api.pod import Pod
 from kschedctl.api.storage import StorageClass
@@ -253,3 +254,9 @@ def test_ctrl_c_ends_quietly_without_waiting_for_the_server(api, kubeconfig):
             assert (process.communicate(timeout=60)[0].strip(), process.returncode) == (b"", 130)
         finally:
             released.set()
+
+
+def test_a_server_without_the_device_kinds_has_no_gap(api, kubeconfig):
+    api.overrides = {plural(kind): failing(404, "no such resource") for kind in DEVICE_KINDS}
+    inventory = read(kubeconfig())
+    assert (inventory.listed_kinds, inventory.refused_kinds) == (set(KINDS.values()), {})

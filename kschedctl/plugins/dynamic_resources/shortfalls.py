@@ -226,8 +226,9 @@ class Shortfall(DeviceFailure):
             if taken := self.tallies[node].slots(Bar.HELD, Bar.USED_UP):
                 holders = _holder_names(self.stock, _holders(self.stock, node, taken))
                 devices = listed(slot.id.device for slot in taken)
-                why = f"taken by {holders}" if holders else "out of counters"
-                yield f"On {self.node(node).name}, {why}: {devices}."
+                state = "held by" if all(map(self.stock.is_held, taken)) else "used up by"
+                why = f"{state} {holders}" if holders else "out of counters"
+                yield f"On {self.node(node).name}, {devices} {'is' if len(taken) == 1 else 'are'} {why}."
         if self.obstacle is Obstacle.CROWDED:
             yield "Preemption does not free devices, whatever the pod's priority."
 
