@@ -85,7 +85,8 @@ class Budgets:
     def __init__(self, cluster: Cluster, *, stop_at_first: bool = False) -> None:
         @cache
         def covering(namespace: str, labels: Labels) -> list[PodDisruptionBudget]:
-            return [budget for budget in cluster.all(PodDisruptionBudget, namespace) if budget.covers(labels)]
+            budgets = sorted(cluster.all(PodDisruptionBudget, namespace), key=lambda budget: budget.name)
+            return [budget for budget in budgets if budget.covers(labels)]
 
         self._covering, self._stop_at_first = covering, stop_at_first
 
