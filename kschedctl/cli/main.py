@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import io
 import os
 import sys
@@ -12,7 +11,7 @@ from typing import Annotated, Any
 import typer
 
 from kschedctl import __version__
-from kschedctl.cli import completion, config, diff, dry_runs, explain, plugins, snapshot
+from kschedctl.cli import collector, completion, config, diff, dry_runs, explain, plugins, snapshot
 from kschedctl.cli.options import flattened
 from kschedctl.errors import InputError
 from kschedctl.render.page import printable
@@ -105,8 +104,7 @@ def _refuse_usage(error: Any) -> int:
 
 
 def main(name: str = "kschedctl") -> None:
-    # A cluster is millions of objects without cycles; looking for cycles would double the time.
-    gc.disable()
+    collector.pause()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     sys.exit(run(sys.argv[1:], name))

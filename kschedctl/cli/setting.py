@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import asdict, dataclass, replace
 
-from kschedctl.cli import loading
+from kschedctl.cli import collector, loading
 from kschedctl.cli.options import ClusterFlags, InputFlags, RuleFlags, SchedulerFlags, WhatIfFlags
 from kschedctl.errors import InputError
 from kschedctl.framework.chance import Chance
@@ -61,6 +61,7 @@ def prepare(
         choice = loading.scheduler_choice(scheduler)
     inventory = loading.read_source(source, events_of=inputs.namespace, all_events=all_events)
     simulation = assemble(inventory, choice)
+    collector.resume()
     calls.connect(simulation)
     simulation.chance = Chance(scheduler.sample, scheduler.seed)
     tolerates = inputs.extended_resource_toleration

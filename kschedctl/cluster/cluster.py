@@ -92,9 +92,7 @@ class Cluster:
         """`index(cluster)`, kept until a node changes, or an object of a kind that it read. Pods aside."""
         if index not in self._derived:
             outer, self._consulted = self._consulted, {Node}
-            self._derived[index] = _Derived(index(self), self._consulted)
-            for kind in self._consulted:
-                self._dependents[kind].add(index)
+            self._keep(index, _Derived(index(self), self._consulted))
             self._consulted = outer
         self._consulted |= self._derived[index].kinds
         return cast(T, self._derived[index].value)
@@ -149,6 +147,7 @@ class Cluster:
         """Whatever is changed inside is undone on leaving, at a cost that follows the change."""
         outer, steps = self._undo, list[Callable[[], object]]()
         self._undo = steps
+        mark, indexes = self.mark, dict(self._derived)
         try:
             yield
         finally:
@@ -156,6 +155,9 @@ class Cluster:
             for step in reversed(steps):
                 step()
             self._undo = outer
+            if not self.only_pods_moved_since(mark):  # what was derived before holds again
+                for index, derived in indexes.items():
+                    self._keep(index, derived)
 
     def put(self, obj: Object) -> None:
         """Add an object, or replace the one of its kind and name."""
@@ -175,6 +177,11 @@ class Cluster:
             self._move(self._pod_rows[obj], NOWHERE)
             self._nominate(obj, False)
         self._store(obj, None)
+
+    def _keep(self, index: Callable[[Cluster], Any], derived: _Derived) -> None:
+        self._derived[index] = derived
+        for kind in derived.kinds:
+            self._dependents[kind].add(index)
 
     def _seat(self, pod: Pod) -> int:
         return NOWHERE if pod.finished else self._node_rows.get(pod.spec.node_name, NOWHERE)

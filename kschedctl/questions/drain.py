@@ -131,7 +131,8 @@ class _Drainer:
         self.staying += sum(pod.is_daemon or pod.is_static for pod in pods)
         leaving = [pod for pod in pods if not (pod.is_daemon or pod.is_static or pod.terminating)]
 
-        held = self._evict_in_waves(leaving)
+        # By name, replicas follow each other and share their work.
+        held = self._evict_in_waves(sorted(leaving, key=lambda pod: pod.key))
         for pod in held:
             for budget in self._budgets.covering(pod):
                 if (key := budget.obj.key) not in self.blocked and not self._awaits_unknown(budget):

@@ -44,6 +44,8 @@ def explain(
     pending = scope.pods(cluster, pending_only=True) if scope else []
     named = {subject.pod for subject in subjects}
     subjects = [*subjects, *(Subject(pod) for pod in pending if not pod.spec.node_name and pod not in named)]
+    if depth.summarises and scope is not None and len({subject.likeness for subject in subjects}) > 1:
+        depth = replace(depth, fixes=1)  # all that a list of many pods has room for
     explainer = Explainer(simulation, depth, kubectl, as_recorded=not simulation.basis.what_if)
     reports = [explainer.report(subject) for subject in subjects]
     return Explanation(
@@ -150,7 +152,7 @@ class Explainer:
             if own_profile is None:
                 return _Finding(Decision(pod.namespace, pod.name, Outcome.UNKNOWN), analysis, [])
             is_stuck = attempt.outcome is Outcome.UNSCHEDULABLE and not attempt.is_refused_late
-            fixes = FixFinder(simulation, pod, profile).find(diagnosis) if is_stuck else []
+            fixes = FixFinder(simulation, pod, profile).find(diagnosis, self._depth.fixes) if is_stuck else []
             return _Finding(Decision.of(attempt), analysis, fixes)
 
     def _fix_report(self, fix: Fix, subject: Subject) -> FixReport | None:

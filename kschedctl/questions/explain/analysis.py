@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -26,6 +26,7 @@ from kschedctl.questions.explain.records import (
     VictimReport,
 )
 from kschedctl.questions.explain.remarks import remarks_on_choice
+from kschedctl.questions.fixes import MOST_FIXES
 from kschedctl.questions.moves import resettle
 from kschedctl.questions.node_names import name_nodes
 from kschedctl.simulation.simulation import Simulation
@@ -43,10 +44,14 @@ class Depth:
     groups: int | None = 6
     chosen: Sequence[int] = ()
     trace: bool = False
+    fixes: int = MOST_FIXES
+    # Whether many pods will be shown as a list, and not each in full.
+    summarises: bool = False
 
     @classmethod
     def of(cls, top: int | None, *, complete: bool, chosen: Sequence[int] = (), trace: bool = False) -> Depth:
-        return cls(top, top, chosen, trace) if top or complete else cls(chosen=chosen, trace=trace)
+        depth = cls(chosen=chosen, trace=trace, summarises=not (complete or chosen or trace))
+        return replace(depth, nodes=top, groups=top) if top or complete else depth
 
 
 def analyse(simulation: Simulation, attempt: Attempt, diagnosis: Diagnosis, depth: Depth) -> Analysis:

@@ -21,7 +21,7 @@ from kschedctl.simulation.deciding import decide
 from kschedctl.simulation.simulation import Simulation
 from kschedctl.workloads.admission import RejectedError
 
-_MOST_FIXES = 3
+MOST_FIXES = 3
 _MOST_CANDIDATES = 60
 # Each trial may then call another program.
 _MOST_WITH_EXTENDERS = 6
@@ -53,7 +53,7 @@ class FixFinder:
     def __init__(self, simulation: Simulation, pod: Pod, profile: Profile) -> None:
         self._simulation, self._pod, self._profile = simulation, pod, profile
 
-    def find(self, diagnosis: Diagnosis) -> list[Fix]:
+    def find(self, diagnosis: Diagnosis, most: int = MOST_FIXES) -> list[Fix]:
         fixes: dict[frozenset[str], tuple[Rank, Fix]] = {}
         tried = preemptions = 0
         budget = (
@@ -62,7 +62,7 @@ class FixFinder:
             else _MOST_CANDIDATES
         )
         for candidate in candidates(self._simulation.cluster, self._pod, diagnosis):
-            if sum(not fix.strands for _, fix in fixes.values()) == _MOST_FIXES or tried == budget:
+            if sum(not fix.strands for _, fix in fixes.values()) == most or tried == budget:
                 break
             is_elaboration = any(approach <= candidate.approach for approach in fixes)
             if is_elaboration or (candidate.preempts and preemptions == _MOST_PREEMPTIONS):
@@ -72,7 +72,7 @@ class FixFinder:
             if least and least.approach not in fixes and (fix := self._prove(least)):
                 fixes[least.approach] = least.rank, fix
         ranked = sorted(fixes.values(), key=lambda entry: (entry[1].strands, entry[0]))
-        return [fix for _, fix in ranked[:_MOST_FIXES]]
+        return [fix for _, fix in ranked[:most]]
 
     def _least(self, candidate: Candidate) -> Candidate | None:
         """The candidate without the remedies that it can do without, if few enough are left."""

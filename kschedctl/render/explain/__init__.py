@@ -19,7 +19,7 @@ def explanation_page(explanation: Explanation, *, wide: bool, top: int | None) -
         explanation.scope is None
         or wide
         or len(sets) == 1
-        or any(r.analysis.chosen for r in explanation.pods)
+        or any(r.analysis.chosen or r.analysis.trace for r in explanation.pods)
     )
     if sets and in_full:
         for alike in sets.values():
