@@ -129,6 +129,12 @@ def test_before_1_34_claims_are_left_out_with_a_caveat(tmp_path):
     assert "device-claims" in result.caveats
 
 
+def test_shared_capacity_in_its_alpha_form_gives_a_caveat(tmp_path):
+    gate = ("--feature-gates", "DRAConsumableCapacity=true")
+    result = ask(tmp_path, [*gpu_node("a"), template()], "explain", *gate, manifest=trainer())
+    assert "may check the capacity of the wrong device" in result.prose
+
+
 def test_the_beta_forms_are_read(tmp_path):
     beta = {"apiVersion": "resource.k8s.io/v1beta1"}
     slices = resource_slice("a", [{"name": "gpu-0", "basic": gpu(0)}], nodeName="a") | beta

@@ -11,6 +11,7 @@ from kschedctl.phrases import counted, listed
 from kschedctl.plugins.dynamic_resources.allocator import GAVE_UP
 from kschedctl.plugins.dynamic_resources.plan import Plan
 from kschedctl.plugins.dynamic_resources.search import MOST_STEPS
+from kschedctl.plugins.dynamic_resources.stock import SHARING
 
 _QUOTA_KEYS = (b".deviceclass.resource.k8s.io/devices", b"count/resourceclaims.resource.k8s.io")
 
@@ -43,6 +44,11 @@ def doubts_about(plan: Plan) -> Iterator[str]:
     pools = {pool.id: pool for pools in stock.supply.pools.values() for pool in pools} if claims else {}
     if unsound := [str(pool) for pool in pools.values() if pool.fault or not pool.is_complete]:
         yield f"The device pool {listed(unsound)} is incomplete or invalid. Its driver may be updating it."
+    if claims and SHARING in stock.gates and not stock.supply.is_revised:
+        yield (
+            f"While {SHARING} is alpha, the scheduler may check the capacity of the wrong device, "
+            "and refuse a node that fits. That is not modelled."
+        )
     if any(result.binding_conditions for claim in plan.allocated.values() for result in claim.results):
         yield "The binding conditions of allocated devices are taken to be met."
     if any(use.template for use in plan.uses):

@@ -27,7 +27,7 @@ class Offer(NamedTuple):
     counters: Draws = ()
     # The device's attribute for each of the choice's rules.
     values: tuple[Hashable, ...] = ()
-    is_held: bool = False
+    is_barred: bool = False
     is_tainted: bool = False
     # The error that ends the search if it gets to this device.
     fault: str = ""
@@ -58,6 +58,7 @@ class Need(NamedTuple):
 class Problem(NamedTuple):
     needs: tuple[Need, ...]
     room: tuple[int, ...]
+    # See Supply.is_revised.
     is_revised: bool
 
 
@@ -104,6 +105,7 @@ def solve(problem: Problem) -> Solution:
 class _Search:
     def __init__(self, problem: Problem) -> None:
         self._needs, self._room = problem.needs, list(problem.room)
+        self._is_revised = problem.is_revised
         self._picks: list[Pick] = []
         self._steps = 0
         # By device, the claims that have picked it.
@@ -184,11 +186,11 @@ class _Search:
     def _take(self, pick: Pick, choice: Choice, offer: Offer, undo: ExitStack) -> bool:
         claim, takers = self._needs[pick.need].claim, self._takers[offer.device]
         is_busy = claim in takers if choice.is_admin else bool(takers)
-        if offer.is_held or (is_busy and not offer.is_shareable):
+        if offer.is_barred or (is_busy and not offer.is_shareable):
             return False
         if offer.fault:
             raise _StopError(Solution(Ending.FAULT, (pick,), offer.fault))
-        counters = () if offer.is_shareable and takers else offer.counters
+        counters = () if offer.is_shareable and takers and self._is_revised else offer.counters
         if any(amount > self._room[key] for key, amount in offer.shares + counters):
             return False
         # Upstream does not give counters back when a taint or a constraint then refuses the device.

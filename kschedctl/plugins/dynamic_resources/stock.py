@@ -99,7 +99,8 @@ class Stock:
     def counters_left(self, pool: Pool) -> dict[CounterId, int]:
         used: Counter[CounterId] = Counter()
         for slot in pool.all_slots if pool.counters else ():
-            used.update(slot.counters if self.holdings[slot.id] else {})
+            is_drawn = self.holdings[slot.id] if self.supply.is_revised else self.is_held(slot)
+            used.update(slot.counters if is_drawn else {})
         return {name: amount - used[name] for name, amount in pool.counters.items()}
 
     def taints_against(self, slot: Slot, option: Option) -> list[Taint]:
@@ -115,8 +116,9 @@ class Stock:
         return granted if len(granted) == len(shares) and wanted.keys() <= shares.keys() else None
 
     def counters_for(self, slot: Slot) -> dict[CounterId, int]:
-        """A shared device draws on its counters only once."""
-        return {} if self.is_shareable(slot) and self.holdings[slot.id] else slot.counters
+        """A shared device draws on its counters only once, if the allocator is the revised one."""
+        is_drawn = self.supply.is_revised and self.is_shareable(slot) and self.holdings[slot.id]
+        return {} if is_drawn else slot.counters
 
     def judge(self, pool: Pool, option: Option) -> list[Judgement]:
         counters = self.counters_left(pool)

@@ -1,11 +1,22 @@
 """Device claims.
 
-`gated` needs the feature gates in GATES. With DRADeviceTaints, the scheduler of 1.34 starts only if the API
-server also has --runtime-config=resource.k8s.io/v1alpha3=true.
+GATED_FAMILIES need the feature gates in GATES. With DRADeviceTaints, the scheduler of 1.34 starts only if the
+API server also has --runtime-config=resource.k8s.io/v1alpha3=true.
 """
 
+import copy
+
 from tests.referee.scenarios.draft import Draft
-from tests.referee.scenarios.objects import GPU, append, build, expression, name_of, present, request_exactly
+from tests.referee.scenarios.objects import (
+    GPU,
+    append,
+    build,
+    expression,
+    name_of,
+    present,
+    request_exactly,
+    set_controller,
+)
 
 GATES = ("DRAConsumableCapacity", "DRADeviceTaints", "DRAExtendedResource", "DRAPartitionableDevices")
 DRIVER = "gpu.example.com"
@@ -80,9 +91,9 @@ class DeviceDraft(Draft):
         self.populate(most=1)
 
     def _devices(self, least, most):
-        return [self._device(f"gpu-{index}") for index in self.times(least, most)]
+        return [self.device(f"gpu-{index}") for index in self.times(least, most)]
 
-    def _device(self, name):
+    def device(self, name):
         attributes = {
             "model": {"string": self.pick("a100", "h100", "l4")},
             "numa": {"int": self.pick(0, 1)},
@@ -177,11 +188,44 @@ def network_devices(draft):
 def stale_slices(draft):
     for each in draft.each(draft.slices, 0.6):
         old = resource_slice(
-            each["spec"]["pool"]["name"], [draft._device("old")], nodeName=each["spec"]["nodeName"]
+            each["spec"]["pool"]["name"], [draft.device("old")], nodeName=each["spec"]["nodeName"]
         )
         old["metadata"]["name"] += "-old"
         each["spec"]["pool"]["generation"] = 2
         draft.add(old)
+
+
+def unsound_pool(draft):
+    """Only one, or the error would name whichever the scheduler met first."""
+    for each in draft.slices[:1]:
+        each["spec"]["pool"]["resourceSliceCount"] = 2
+        if draft.chance(0.6):
+            second = copy.deepcopy(each)
+            second["metadata"]["name"] += "-second"
+            second["spec"]["devices"] = [draft.device(draft.pick("gpu-0", "gpu-9"))]
+            draft.add(second)
+
+
+def too_many(draft):
+    option = draft.pick(*draft.options())
+    option |= {"allocationMode": "ExactCount", "count": 33}
+
+
+def from_a_template(draft):
+    """As the claim controller leaves it."""
+    entry = draft.subject["spec"]["resourceClaims"][0]
+    name = entry.pop("resourceClaimName")
+    entry["resourceClaimTemplateName"] = "gpus"
+    draft.subject["status"] = {"resourceClaimStatuses": [{"name": name, "resourceClaimName": name}]}
+    set_controller(draft.objects["ResourceClaim", "shop", name], "Pod", name_of(draft.subject))
+
+
+def per_device_nodes(draft):
+    for each in draft.slices:
+        node = each["spec"].pop("nodeName")
+        each["spec"]["perDeviceNodeSelection"] = True
+        for device in each["spec"]["devices"]:
+            device["nodeName"] = draft.pick(node, node, name_of(draft.any_node()))
 
 
 def mistakes(draft):
@@ -256,6 +300,23 @@ def devices(rng):
     return draft.scenario()
 
 
+def oddities(rng):
+    draft = DeviceDraft(rng)
+    draft.want()
+    draft.apply([unsound_pool, unsound_pool, too_many, from_a_template, mistakes], 1, 1)
+    draft.hold(0.2)
+    return draft.scenario()
+
+
+def scattered(rng):
+    draft = DeviceDraft(rng)
+    draft.want()
+    per_device_nodes(draft)
+    draft.apply([taints, partitions, matching_attribute], 0, 1)
+    draft.hold(0.2)
+    return draft.scenario()
+
+
 def gated(rng):
     draft = DeviceDraft(rng)
     draft.want()
@@ -263,3 +324,7 @@ def gated(rng):
     draft.apply([taints, partitions, shares, distinct_attribute, extended_resource], 1, 2)
     draft.hold(0.2)
     return draft.scenario()
+
+
+FAMILIES = {"devices": devices, "devices_oddities": oddities}
+GATED_FAMILIES = {"devices_gated": gated, "devices_scattered": scattered}
