@@ -80,6 +80,8 @@ class Behaviours:
     declarable_features: frozenset[str]
     pod_affinity_label_keys: bool
     api_merges_spread_label_keys: bool
+    api_checks_node_affinity_values: bool
+    api_quotes_whole_tolerations: bool
     victims_sorted_after_reprieve: bool
     victims_charge_one_exhausted_budget: bool
     attach_limits_count_attachments: bool
@@ -204,6 +206,8 @@ def behaviours_of(given: Version, feature_gates: Mapping[str, bool] | None = Non
         ),
         pod_affinity_label_keys="MatchLabelKeysInPodAffinity" in gates,
         api_merges_spread_label_keys="MatchLabelKeysInPodTopologySpreadSelectorMerge" in gates,
+        api_checks_node_affinity_values=since(32),
+        api_quotes_whole_tolerations=not since(32),
         victims_sorted_after_reprieve=has_backports,
         victims_charge_one_exhausted_budget=since(37),
         attach_limits_count_attachments=since(32),

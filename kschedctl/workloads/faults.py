@@ -27,7 +27,13 @@ class Word(str):
     """The value of a field with a string type of its own, such as an operator. Go prints it as JSON."""
 
 
+class Verbatim(str):
+    """A value that is spelt as Go would already."""
+
+
 def _shown(value: str | int) -> str:
+    if isinstance(value, Verbatim):
+        return value
     if isinstance(value, Word):
         return quoted(value).translate(_HTML_ESCAPES)
     return quoted(value) if isinstance(value, str) else str(value)

@@ -65,6 +65,8 @@ def smallest_case(plane, scenario, fields):
     failing = []
 
     def still_fails(candidate):
+        if not any(obj["kind"] == "Node" for obj in candidate["cluster"]):
+            return False  # the recorder would wait in vain for a decision
         case = attempt(plane, candidate)
         if fails := "expected" in case and bool(fields & disagreement(case).keys()):
             failing.append(case)

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
+
 from kschedctl.api.changes import Path
 from kschedctl.api.pod import Pod
 from kschedctl.api.volumes import Disk
@@ -12,10 +14,10 @@ from kschedctl.cluster.measures import pods_counted
 from kschedctl.cluster.table import Ints, Measure
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle, StateKey
-from kschedctl.framework.failure import Failure, Obstacle, pod_name
+from kschedctl.framework.failure import Failure, Obstacle, Refusal, pod_name
 from kschedctl.framework.interface import FilterPlugin, PreFilterPlugin
 from kschedctl.framework.remedy import Remedy, moving
-from kschedctl.framework.status import SKIP, SUCCESS, Status, unschedulable
+from kschedctl.framework.status import SKIP, SUCCESS, Status, error, unschedulable
 from kschedctl.phrases import listed
 from kschedctl.plugins.volumes.claims import (
     ClaimFailure,
@@ -120,10 +122,13 @@ class VolumeRestrictions(PreFilterPlugin, FilterPlugin):
         return SUCCESS if in_use or any(_disks(cycle)) else SKIP
 
     def failures(self, cycle: Cycle, view: View) -> Iterator[Failure]:
-        exclusive = cycle.read(_EXCLUSIVE_CLAIMS)
-        yield from _missing(cycle, view)
+        exclusive = cycle.state.get(_EXCLUSIVE_CLAIMS)
+        yield from () if exclusive is None else _missing(cycle, view)
         for position, sharers in _disks(cycle):
             yield DiskInUse(cycle, view, view.total(sharers) > 0, position, sharers)
+        if exclusive is None:  # upstream misses its PreFilter only on a node whose disks pass
+            yield Refusal(cycle, view, np.ones(len(view), np.bool_), error(_EXCLUSIVE_CLAIMS.when_missing))
+            return
         # Upstream keeps one count for all such claims, and updates it by claim name alone.
         counts = [_is_in_use(cycle, use) + view.change(UsesClaim(use.name, None)) for use in exclusive]
         for use, count in zip(exclusive, counts, strict=True):

@@ -6,8 +6,10 @@ from kschedctl.api.node import COMPARISONS, Toleration, as_int64
 from kschedctl.api.pod import Pod, PodSpec
 from kschedctl.api.syntax import label_key_faults, label_value_faults, subdomain_faults
 from kschedctl.api.versions import Behaviours
+from kschedctl.phrases import quoted
 from kschedctl.workloads.faults import (
     Faults,
+    Verbatim,
     Word,
     duplicate,
     each_invalid,
@@ -40,7 +42,7 @@ def _pod_faults(pod: Pod, behaviours: Behaviours, complete: bool) -> Faults:
     yield from pod_level_faults(spec)
     yield from host_network_faults(spec)
     yield from label_faults("spec.nodeSelector", spec.node_selector)
-    yield from affinity_faults(spec.affinity)
+    yield from affinity_faults(spec.affinity, behaviours)
     yield from _gate_faults(spec)
     yield from spread_faults(spec.topology_spread_constraints, behaviours)
     if spec.node_name:
@@ -75,6 +77,16 @@ def _gate_faults(spec: PodSpec) -> Faults:
             yield duplicate(path, name)
 
 
+def _as_go_struct(toleration: Toleration) -> Verbatim:
+    texts = (
+        f"{field}:{quoted(getattr(toleration, field.lower()))}"
+        for field in ("Key", "Operator", "Value", "Effect")
+    )
+    # Go prints the address of the number.
+    seconds = "nil" if toleration.toleration_seconds is None else "0x..."
+    return Verbatim(f"core.Toleration{{{', '.join(texts)}, TolerationSeconds:(*int64)({seconds})}}")
+
+
 def _toleration_faults(path: str, toleration: Toleration, behaviours: Behaviours) -> Faults:
     key, operator, value, effect = toleration.key, toleration.operator, toleration.value, toleration.effect
     if key:
@@ -90,7 +102,8 @@ def _toleration_faults(path: str, toleration: Toleration, behaviours: Behaviours
         if faults := label_value_faults(value):
             yield invalid(f"{path}.operator", value, ";".join(faults))
     elif operator == "Exists" and value:
-        yield invalid(f"{path}.operator", value, "value must be empty when `operator` is 'Exists'")
+        shown = _as_go_struct(toleration) if behaviours.api_quotes_whole_tolerations else value
+        yield invalid(f"{path}.operator", shown, "value must be empty when `operator` is 'Exists'")
     elif operator in COMPARISONS and behaviours.numeric_tolerations:
         if as_int64(value) is None:
             yield invalid(f"{path}.value", value, "must be a valid decimal integer in canonical form")

@@ -30,8 +30,8 @@ _BAD_OPERATOR = "not a valid selector operator"
 _IN_SELECTOR_TOO = "exists in both matchLabelKeys and labelSelector"
 
 
-def affinity_faults(affinity: Affinity) -> Faults:
-    yield from _node_affinity_faults("spec.affinity.nodeAffinity", affinity.node_affinity)
+def affinity_faults(affinity: Affinity, behaviours: Behaviours) -> Faults:
+    yield from _node_affinity_faults("spec.affinity.nodeAffinity", affinity.node_affinity, behaviours)
     yield from _pod_affinity_faults("spec.affinity.podAffinity", affinity.pod_affinity)
     yield from _pod_affinity_faults("spec.affinity.podAntiAffinity", affinity.pod_anti_affinity)
 
@@ -72,13 +72,14 @@ def _weight_faults(path: str, weight: int) -> Faults:
         yield invalid(f"{path}.weight", weight, "must be in the range 1-100")
 
 
-def _node_affinity_faults(path: str, rules: NodeAffinityRules) -> Faults:
+def _node_affinity_faults(path: str, rules: NodeAffinityRules, behaviours: Behaviours) -> Faults:
     if rules.required is not None:
         terms = f"{path}.{REQUIRED}.nodeSelectorTerms"
         if not rules.required.node_selector_terms:
             yield required(terms, "must have at least one node selector term")
+        any_values = not behaviours.api_checks_node_affinity_values
         for index, term in enumerate(rules.required.node_selector_terms):
-            yield from _node_term_faults(f"{terms}[{index}]", term, any_values=False)
+            yield from _node_term_faults(f"{terms}[{index}]", term, any_values)
     for index, preferred in enumerate(rules.preferred):
         entry = f"{path}.{PREFERRED}[{index}]"
         yield from _weight_faults(entry, preferred.weight)
