@@ -14,7 +14,8 @@ from tests.running import kschedctl
 
 @pytest.mark.parametrize("seed", range(3))
 def test_a_drawn_scenario_gets_the_real_decision(plane, seed):
-    case = record(plane, devices(random.Random(f"live-{seed}")))
+    name = f"devices-live-{seed}"
+    case = record(plane, {"name": name, **devices(random.Random(name))})
     assert disagreement(case) == {}
 
 

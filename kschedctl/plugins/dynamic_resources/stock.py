@@ -63,7 +63,7 @@ class Stock:
         self.revisions = np.zeros(len(cluster.nodes), np.int64)
         # Results for others to keep here, beside the revisions that they were made at.
         self.memos: dict[Hashable, Any] = {}
-        self._claims: set[ResourceClaim] = set()
+        self._stored = self._claims = frozenset[ResourceClaim]()
 
     @staticmethod
     def of(cluster: Cluster, gates: frozenset[str]) -> Stock:
@@ -72,8 +72,11 @@ class Stock:
         return stock
 
     def _catch_up(self) -> None:
-        self.released = released_claims(self.cluster)
-        claims = set(self.cluster.all(ResourceClaim)) - self.released
+        stored, released = self.cluster.derived(_all_claims), released_claims(self.cluster)
+        if stored is self._stored and released == self.released:
+            return
+        self._stored, self.released = stored, released
+        claims = stored - released
         for claim in sorted(claims ^ self._claims, key=lambda claim: claim.key):
             for result in (result for result in claim.results if not result.admin_access):
                 change = (
@@ -160,6 +163,10 @@ class Stock:
         if any(shares[n] > left[n] for n in shares) or any(drawn[n] > counters.get(n, 0) for n in drawn):
             return Bar.USED_UP
         return Bar.NONE
+
+
+def _all_claims(cluster: Cluster) -> frozenset[ResourceClaim]:
+    return frozenset(cluster.all(ResourceClaim))
 
 
 class _StockUnder(msgspec.Struct, frozen=True):
