@@ -81,6 +81,7 @@ class Behaviours:
     pod_affinity_label_keys: bool
     api_merges_spread_label_keys: bool
     api_checks_node_affinity_values: bool
+    api_quotes_values_as_json: bool
     api_quotes_whole_tolerations: bool
     victims_sorted_after_reprieve: bool
     victims_charge_one_exhausted_budget: bool
@@ -206,7 +207,8 @@ def behaviours_of(given: Version, feature_gates: Mapping[str, bool] | None = Non
         ),
         pod_affinity_label_keys="MatchLabelKeysInPodAffinity" in gates,
         api_merges_spread_label_keys="MatchLabelKeysInPodTopologySpreadSelectorMerge" in gates,
-        api_checks_node_affinity_values=since(32),
+        api_checks_node_affinity_values=since(33),
+        api_quotes_values_as_json=since(34),
         api_quotes_whole_tolerations=not since(32),
         victims_sorted_after_reprieve=has_backports,
         victims_charge_one_exhausted_budget=since(37),

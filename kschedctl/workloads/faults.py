@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 
 from kschedctl.api.pod import Pod
@@ -37,6 +38,11 @@ def _shown(value: str | int) -> str:
     if isinstance(value, Word):
         return quoted(value).translate(_HTML_ESCAPES)
     return quoted(value) if isinstance(value, str) else str(value)
+
+
+def unescaped(fault: str) -> str:
+    """The fault in the words of a version that does not print a Word as JSON."""
+    return re.sub(r"(?<!\\)\\u00(26|3c|3e)", lambda escape: chr(int(escape[1], 16)), fault)
 
 
 def invalid(path: str, value: str | int, detail: str) -> str:

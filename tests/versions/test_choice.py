@@ -177,3 +177,12 @@ def test_a_field_that_needs_a_gate_is_a_caveat_until_the_gate_is_followed(pod, m
     assert gate in message
     assert messages(pod, {gate: True}) == ([] if is_modelled else [message])
     assert messages(pending(), {}) == []
+
+
+@pytest.mark.parametrize(("version", "shown"), [("1.33", '">"'), ("1.34", '"\\u003e"')])
+def test_a_refusal_quotes_values_as_that_api_server_does(tmp_path, version, shown):
+    pod = saved(tmp_path, "pod.json", pending(tolerations=[{"key": "k", "operator": ">"}]))
+    flags = ["--snapshot", saved(tmp_path, "cluster.json", [node("a")]), "--kubernetes-version", version]
+    assert (
+        f"Unsupported value: {shown}:" in kschedctl("explain", "-f", pod, *flags, "-o", "json").pod["message"]
+    )

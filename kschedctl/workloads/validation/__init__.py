@@ -18,6 +18,7 @@ from kschedctl.workloads.faults import (
     one_of,
     refused_by_validation,
     required,
+    unescaped,
 )
 from kschedctl.workloads.validation.containers import container_faults, host_network_faults
 from kschedctl.workloads.validation.names import label_faults, name_faults
@@ -28,7 +29,9 @@ from kschedctl.workloads.validation.resources import overhead_faults, pod_level_
 def validate(pod: Pod, behaviours: Behaviours, *, stored: bool = False) -> None:
     """A `stored` pod may come from a hand-written snapshot, so names and images are not asked of it."""
     if faults := list(_pod_faults(pod, behaviours, complete=not stored)):
-        raise refused_by_validation(pod, *faults)
+        raise refused_by_validation(
+            pod, *(faults if behaviours.api_quotes_values_as_json else map(unescaped, faults))
+        )
 
 
 def _pod_faults(pod: Pod, behaviours: Behaviours, complete: bool) -> Faults:
@@ -38,8 +41,8 @@ def _pod_faults(pod: Pod, behaviours: Behaviours, complete: bool) -> Faults:
     yield from label_faults("metadata.labels", pod.labels)
     if complete:
         yield from _volume_faults(spec)
-    yield from container_faults(spec, complete)
-    yield from pod_level_faults(spec)
+    yield from container_faults(spec, complete, behaviours)
+    yield from pod_level_faults(spec, behaviours)
     yield from host_network_faults(spec)
     yield from label_faults("spec.nodeSelector", spec.node_selector)
     yield from affinity_faults(spec.affinity, behaviours)
@@ -49,7 +52,7 @@ def _pod_faults(pod: Pod, behaviours: Behaviours, complete: bool) -> Faults:
         yield from each_invalid("spec.nodeName", spec.node_name, subdomain_faults(spec.node_name))
     for index, toleration in enumerate(spec.tolerations):
         yield from _toleration_faults(f"spec.tolerations[{index}]", toleration, behaviours)
-    yield from overhead_faults(spec.overhead)
+    yield from overhead_faults(spec.overhead, behaviours)
     if spec.node_name and spec.scheduling_gates:
         yield forbidden("spec.nodeName", "cannot be set until all schedulingGates have been cleared")
 

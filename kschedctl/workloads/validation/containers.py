@@ -5,18 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from kschedctl.api.pod import Container, ContainerPort, PodSpec
+from kschedctl.api.versions import Behaviours
 from kschedctl.workloads.faults import Faults, duplicate, forbidden, invalid, one_of, required
 from kschedctl.workloads.validation.names import name_faults
 from kschedctl.workloads.validation.resources import container_resource_faults
 
 
-def container_faults(spec: PodSpec, complete: bool) -> Faults:
+def container_faults(spec: PodSpec, complete: bool, behaviours: Behaviours) -> Faults:
     if complete and not spec.containers:
         yield required("spec.containers")
     names: set[str] = set()
     for index, container in enumerate(spec.containers):
         path = f"spec.containers[{index}]"
-        yield from _common_faults(path, container, complete)
+        yield from _common_faults(path, container, complete, behaviours)
         if complete and container.name in names:
             yield duplicate(f"{path}.name", container.name)
         names.add(container.name)
@@ -26,7 +27,7 @@ def container_faults(spec: PodSpec, complete: bool) -> Faults:
 
     for index, container in enumerate(spec.init_containers):
         path = f"spec.initContainers[{index}]"
-        yield from _common_faults(path, container, complete)
+        yield from _common_faults(path, container, complete, behaviours)
         if container.restart_policy:
             yield from one_of(f"{path}.restartPolicy", container.restart_policy, "Always")
         if complete and container.name in names:
@@ -45,17 +46,17 @@ def host_network_faults(spec: PodSpec) -> Faults:
                 yield invalid(path, port.host_port, "must match `containerPort` when `hostNetwork` is true")
 
 
-def _common_faults(path: str, container: Container, complete: bool) -> Faults:
+def _common_faults(path: str, container: Container, complete: bool, behaviours: Behaviours) -> Faults:
     if complete:
         yield from name_faults(f"{path}.name", container.name)
         if not container.image:
             yield required(f"{path}.image")
     for index, port in enumerate(container.ports):
         yield from _port_faults(f"{path}.ports[{index}]", port, complete)
-    yield from container_resource_faults(f"{path}.resources", container.resources)
+    yield from container_resource_faults(f"{path}.resources", container.resources, behaviours)
 
 
-def _port_faults(path: str, port: ContainerPort, complete: bool) -> Faults:
+def _port_faults(path: str, port: ContainerPort, complete: bool, behaviours: Behaviours) -> Faults:
     if complete and not port.container_port:
         yield required(f"{path}.containerPort")
     for field, number in (("containerPort", port.container_port), ("hostPort", port.host_port)):

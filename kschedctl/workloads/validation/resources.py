@@ -9,7 +9,17 @@ from kschedctl.api.pod import PodSpec, Resources
 from kschedctl.api.quantity import Quantity, in_scheduler_units, parse_quantity
 from kschedctl.api.requests import STANDARD_RESOURCES, is_extended, is_hugepages, is_pod_level
 from kschedctl.api.syntax import label_key_faults
-from kschedctl.workloads.faults import Faults, Word, each_invalid, forbidden, invalid, required, unsupported
+from kschedctl.api.versions import Behaviours
+from kschedctl.workloads.faults import (
+    Faults,
+    Verbatim,
+    Word,
+    each_invalid,
+    forbidden,
+    invalid,
+    required,
+    unsupported,
+)
 from kschedctl.workloads.totals import container_total
 
 # Names without a domain that only quotas and volumes may use.
@@ -31,19 +41,19 @@ _MEASURED = (
 )
 
 
-def container_resource_faults(path: str, resources: Resources) -> Faults:
-    return _faults(path, resources, _container_name_faults)
+def container_resource_faults(path: str, resources: Resources, behaviours: Behaviours) -> Faults:
+    return _faults(path, resources, _container_name_faults, behaviours)
 
 
-def overhead_faults(overhead: ResourceList) -> Faults:
-    return container_resource_faults("spec.overhead", Resources(limits=overhead))
+def overhead_faults(overhead: ResourceList, behaviours: Behaviours) -> Faults:
+    return container_resource_faults("spec.overhead", Resources(limits=overhead), behaviours)
 
 
-def pod_level_faults(spec: PodSpec) -> Faults:
+def pod_level_faults(spec: PodSpec, behaviours: Behaviours) -> Faults:
     path, requests, limits = "spec.resources", spec.resources.requests, spec.resources.limits
     if not requests and not limits:
         return
-    yield from _faults(path, spec.resources, _pod_name_faults)
+    yield from _faults(path, spec.resources, _pod_name_faults, behaviours)
     at_least = "must be greater than or equal to aggregate container"
     for name, total in container_total(spec, "requests").items():
         if total > requests.get(name, total):
@@ -58,12 +68,15 @@ def pod_level_faults(spec: PodSpec) -> Faults:
                 yield invalid(f"{path}.containers[{index}][{name}].limits", str(limit), rule)
 
 
-def _faults(path: str, resources: Resources, name_faults: Callable[[str, str], Faults]) -> Faults:
+def _faults(
+    path: str, resources: Resources, name_faults: Callable[[str, str], Faults], behaviours: Behaviours
+) -> Faults:
+    as_json = behaviours.api_quotes_values_as_json
     for side, amounts in (("limits", resources.limits), ("requests", resources.requests)):
         for name, amount in amounts.items():
             entry = f"{path}.{side}[{name}]"
-            yield from name_faults(entry, name)
-            yield from _amount_faults(entry, name, amount)
+            yield from name_faults(entry, Word(name) if as_json else Verbatim(name))
+            yield from _amount_faults(entry, name, amount, as_json)
             if side == "requests":
                 yield from _request_faults(path, name, amount, resources.limits.get(name))
             if is_hugepages(name) and not _is_whole_pages(name, amount):
@@ -73,11 +86,18 @@ def _faults(path: str, resources: Resources, name_faults: Callable[[str, str], F
         yield forbidden(path, "HugePages require cpu or memory")
 
 
-def _amount_faults(path: str, name: str, amount: Quantity) -> Faults:
+def _as_go_struct(amount: Quantity) -> Verbatim:
+    """As for an amount that was written in thousandths. Go keeps the scale of the spelling."""
+    number = f"resource.int64Amount{{value:{int(amount)}, scale:-3}}"
+    unused = "resource.infDecAmount{Dec:(*inf.Dec)(nil)}"
+    return Verbatim(f'resource.Quantity{{i:{number}, d:{unused}, s:"{amount}", Format:"DecimalSI"}}')
+
+
+def _amount_faults(path: str, name: str, amount: Quantity, as_json: bool) -> Faults:
     if amount < 0:
         yield invalid(path, str(amount), "must be greater than or equal to 0")
     if amount % 1000 and (name in _COUNTED or _is_well_formed_extended(name)):
-        yield invalid(path, str(amount), "must be an integer")
+        yield invalid(path, str(amount) if as_json else _as_go_struct(amount), "must be an integer")
 
 
 def _request_faults(path: str, name: str, request: Quantity, limit: Quantity | None) -> Faults:
@@ -122,11 +142,11 @@ def _container_name_faults(path: str, name: str) -> Faults:
         faults.append("must be a standard resource for containers")
     if not _is_native(name) and not _is_well_formed_extended(name):
         faults.append("doesn't follow extended resource name standard")
-    return each_invalid(path, Word(name), faults)
+    return each_invalid(path, name, faults)
 
 
 def _pod_name_faults(path: str, name: str) -> Faults:
     if faults := _general_name_faults(name):
-        yield from each_invalid(path, Word(name), faults)
+        yield from each_invalid(path, name, faults)
     elif not is_pod_level(name):
         yield unsupported(path, name, ("cpu", "hugepages-", "memory"))
