@@ -55,6 +55,9 @@ class Plugin:
     def name(self) -> str:
         return type(self).__name__
 
+    def reads_for(self, cycle: Cycle) -> Reads:
+        return self.reads
+
 
 class PreEnqueuePlugin(Plugin, ABC):
     @abstractmethod

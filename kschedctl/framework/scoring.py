@@ -86,7 +86,11 @@ def _skips(plugin: PreScorePlugin, cycle: Cycle, nodes: Ints) -> bool:
 def _score(plugin: ScorePlugin, cycle: Cycle, nodes: Ints) -> PluginScores:
     named = f"plugin {quoted(plugin.name)}"
     try:
-        if cycle.results is not None and plugin.reads is not Reads.ANYTHING and not cycle.bare_nodes:
+        if (
+            cycle.results is not None
+            and plugin.reads_for(cycle) is not Reads.ANYTHING
+            and not cycle.bare_nodes
+        ):
             raw = cycle.results.scores(plugin, cycle)[nodes]
         else:
             raw = plugin.score(cycle, nodes)

@@ -9,6 +9,7 @@ from kschedctl.api.pod import Pod
 from kschedctl.framework.binding import run_binding_cycle
 from kschedctl.framework.remedy import is_movable
 from kschedctl.simulation.assembly import default_profile
+from kschedctl.simulation.device_claims import claim_devices
 from kschedctl.simulation.simulation import Simulation
 from kschedctl.workloads.owners import top_owner
 
@@ -54,6 +55,7 @@ def resettle(simulation: Simulation, newcomer: Pod, node: str, displaced: Iterab
     """`displaced` are out of the cluster already. The newcomer takes its node, and they come back in turn."""
     cluster, moves = simulation.cluster, []
     with cluster.transaction():
+        claim_devices(simulation, newcomer, node)
         cluster.put(newcomer.with_spec(node_name=node))
         for pod in sorted(displaced, key=lambda pod: (-pod.priority, pod.key)):
             owner, destination = top_owner(cluster, pod), None

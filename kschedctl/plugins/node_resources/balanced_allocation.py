@@ -60,7 +60,7 @@ def _balance(resources: Sequence[Usage], size: int) -> Ints:
         return np.full(size, MAX_NODE_SCORE)
     counts = np.array([usage.counts for usage in resources])
     fractions = np.array([np.minimum(usage.requested / usage.divisor, 1) for usage in resources])
-    number = counts.sum(axis=0).clip(min=1)
+    number = np.maximum(counts.sum(axis=0), 1)
     # Python's sum adds row by row, which is upstream's order.
     mean = sum(fractions * counts) / number
     deviation = np.sqrt(sum((fractions - mean) * (fractions - mean) * counts) / number)

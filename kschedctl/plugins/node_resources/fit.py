@@ -19,7 +19,14 @@ from kschedctl.cluster.measures import Allocatable, Requested
 from kschedctl.cluster.table import Ints, ints
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle, StateKey
-from kschedctl.framework.interface import Args, FilterPlugin, PreFilterPlugin, PreScorePlugin, ScorePlugin
+from kschedctl.framework.interface import (
+    Args,
+    FilterPlugin,
+    PreFilterPlugin,
+    PreScorePlugin,
+    Reads,
+    ScorePlugin,
+)
 from kschedctl.framework.status import SUCCESS, Status, Verdicts
 from kschedctl.phrases import listed, quoted
 from kschedctl.plugins.dynamic_resources.extended import backing_classes
@@ -52,6 +59,13 @@ class NodeResourcesFitArgs(Args, frozen=True):
 class NodeResourcesFit(PreFilterPlugin, FilterPlugin, PreScorePlugin, ScorePlugin):
     args_type = NodeResourcesFitArgs
     args: NodeResourcesFitArgs
+    reads = Reads.NODE_AND_ITS_PODS
+
+    def reads_for(self, cycle: Cycle) -> Reads:
+        """The devices behind an extended resource may be shared with other nodes."""
+        backed = backing_classes(cycle.cluster, cycle.behaviours)
+        asks = backed and not backed.keys().isdisjoint(pod_requests(sizing(cycle.pod), Accounting()))
+        return Reads.ANYTHING if asks else self.reads
 
     def pre_filter(self, cycle: Cycle) -> Status:
         requests = pod_requests(sizing(cycle.pod), Accounting(pod_level=cycle.behaviours.pod_level_resources))
@@ -63,7 +77,8 @@ class NodeResourcesFit(PreFilterPlugin, FilterPlugin, PreScorePlugin, ScorePlugi
         return SUCCESS
 
     def filter(self, cycle: Cycle, view: View) -> Verdicts:
-        return Verdicts.all_of(len(view), ((f.where, f.status) for f in self.failures(cycle, view)))
+        shortages = (each for each in self.failures(cycle, view) if np.count_nonzero(each.where))
+        return Verdicts.all_of(len(view), ((each.where, each.status) for each in shortages))
 
     def failures(self, cycle: Cycle, view: View) -> Iterator[Shortage]:
         demands, backed = [], backing_classes(cycle.cluster, cycle.behaviours)

@@ -42,7 +42,7 @@ class Usage(NamedTuple):
 
     @property
     def divisor(self) -> Ints:
-        return self.allocatable.clip(min=1)
+        return np.maximum(self.allocatable, 1)
 
 
 def usages(cycle: Cycle, nodes: Ints, resources: Iterable[ResourceSpec], incoming: Accounting) -> list[Usage]:
@@ -52,11 +52,11 @@ def usages(cycle: Cycle, nodes: Ints, resources: Iterable[ResourceSpec], incomin
         name, request = spec.name, wanted.get(spec.name, 0)
         if name in STANDARD_RESOURCES or (is_scalar(name) and request):
             non_zero = incoming.non_zero and name in ("cpu", "memory")
-            existing = cluster.total(Requested(name, cycle.behaviours.accounting._replace(non_zero=non_zero)))
-            allocatable = cluster.nodes.weights(Allocatable(name), nodes)
-            usage = Usage(
-                name, spec.weight or 1, allocatable, existing[nodes] * (not cycle.bare_nodes), request
+            existing = cluster.total(
+                Requested(name, cycle.behaviours.accounting._replace(non_zero=non_zero)), nodes
             )
+            allocatable = cluster.nodes.weights(Allocatable(name), nodes)
+            usage = Usage(name, spec.weight or 1, allocatable, existing * (not cycle.bare_nodes), request)
             found.append(usage if name in STANDARD_RESOURCES else _with_devices(cycle, nodes, usage))
     return found
 

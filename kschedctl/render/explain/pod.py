@@ -58,6 +58,8 @@ def verdict_of(report: PodReport) -> list[str | Span]:
         case Outcome.PREEMPTS:
             evicting = f"would evict {counted(len(decision.victims), 'pod')} from {decision.node}"
             return [Span(evicting, Tone.WARNING), f": {fit} as they are"]
+        case Outcome.GATED if "scheduling gates" not in (decision.message or ""):
+            return [Span("is held back before the queue", Tone.WARNING), f": {decision.message}"]
         case Outcome.GATED:
             return [Span("is gated", Tone.WARNING), f": without the gate, {fit}"]
         case Outcome.REJECTED:
