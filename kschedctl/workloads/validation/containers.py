@@ -56,7 +56,7 @@ def _common_faults(path: str, container: Container, complete: bool, behaviours: 
     yield from container_resource_faults(f"{path}.resources", container.resources, behaviours)
 
 
-def _port_faults(path: str, port: ContainerPort, complete: bool, behaviours: Behaviours) -> Faults:
+def _port_faults(path: str, port: ContainerPort, complete: bool) -> Faults:
     if complete and not port.container_port:
         yield required(f"{path}.containerPort")
     for field, number in (("containerPort", port.container_port), ("hostPort", port.host_port)):
