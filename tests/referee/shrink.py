@@ -3,6 +3,7 @@
 import argparse
 import copy
 import functools
+import json
 import operator
 from pathlib import Path
 
@@ -26,7 +27,13 @@ def without(scenario, paths):
 def objects_of(scenario):
     # A namespace or class that a pod names would only get the scenario refused.
     kept = ("Namespace", "PriorityClass", "RuntimeClass")
-    return [("cluster", i) for i, obj in enumerate(scenario["cluster"]) if obj["kind"] not in kept]
+    # Of several named nodes that are missing, old schedulers report any one.
+    rules = json.dumps(scenario["manifest"])
+    return [
+        ("cluster", index)
+        for index, obj in enumerate(scenario["cluster"])
+        if obj["kind"] not in kept and not (obj["kind"] == "Node" and f'"{obj["metadata"]["name"]}"' in rules)
+    ]
 
 
 def fields_of(scenario):
@@ -69,12 +76,14 @@ def smallest_case(plane, scenario, fields):
             return False  # the recorder would wait in vain for a decision
         case = attempt(plane, candidate)
         if fails := "expected" in case and bool(fields & disagreement(case).keys()):
-            failing.append(case)
+            failing.append((candidate, case))
         return fails
 
     if still_fails(scenario):
         shrink(scenario, still_fails)
-    return failing[-1] if failing else None
+    # Shrinking can itself make room for a second answer.
+    stable = (case for each, case in reversed(failing) if not other_answer(plane, each, case["expected"]))
+    return next(stable, None)
 
 
 def other_answer(plane, scenario, first):
