@@ -32,7 +32,7 @@ test-live: .venv/.installed-dev $(if $(KSCHEDCTL_TEST_BIN),,$(CONTROL_PLANE_STAM
 	$(BIN)/pytest -q tests/live
 
 # Each run adds to its file and resumes where it stopped. Another SEED draws other scenarios.
-differential: .venv/.installed-dev $(VERSIONS:%=.tools/kubernetes-%/.installed) ## Compare with six real schedulers (25 min)
+differential: .venv/.installed-dev $(VERSIONS:%=.tools/kubernetes-%/.installed) ## Compare with six real schedulers, at length
 	for version in $(VERSIONS); do \
 		$(BIN)/python -m tests.referee.draw --bin .tools/kubernetes-$$version/bin --out $(RECORDING) \
 			--seed $(SEED)$$(echo $$version | cut -d. -f2) --count $(COUNT) || exit; \
