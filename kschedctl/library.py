@@ -57,6 +57,7 @@ def load(
     context: str | None = None,
     config: Path | None = None,
     kubernetes_version: str | None = None,
+    feature_gates: str | None = None,
     plugins: Sequence[Path] = (),
     call_extenders: bool = False,
 ) -> LoadedCluster:
@@ -65,6 +66,7 @@ def load(
     scheduler = SchedulerFlags(
         config=_text(config),
         kubernetes_version=kubernetes_version,
+        feature_gates=[feature_gates] if feature_gates else None,
         plugin=_texts(plugins),
         call_extenders=call_extenders,
     )

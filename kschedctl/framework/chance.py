@@ -47,7 +47,10 @@ class Chance:
         if not self.sample:
             return np.flatnonzero(feasible)
         order = np.roll(cycle.cluster.derived(_search_order), -self._start)
-        hits, wanted = np.flatnonzero(feasible[order]), cycle.profile.nodes_to_find(len(order))
+        hits, wanted = (
+            np.flatnonzero(feasible[order]),
+            cycle.profile.nodes_to_find(len(order), cycle.behaviours),
+        )
         if len(hits) > wanted:
             # The search ends on meeting one node too many, and the next one begins there.
             self._next_start = (self._start + int(hits[wanted])) % len(order)

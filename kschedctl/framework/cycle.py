@@ -46,6 +46,8 @@ class Cycle:
     trace: list[Step] | None = None
     # Whether scorers are handed nodes without their pods and images, as after some extenders' replies.
     bare_nodes: bool = False
+    # The plugins whose PreFilter upstream did not reach.
+    unprepared: tuple[str, ...] = ()
     state: dict[StateKey[Any], Any] = field(default_factory=dict)
     skipped_filters: set[str] = field(default_factory=set)
 

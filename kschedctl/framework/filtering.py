@@ -15,7 +15,16 @@ from kschedctl.cluster.view import Placements, View
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.failure import Failure, Refusal
 from kschedctl.framework.interface import FilterPlugin, PreFilterPlugin, Reads
-from kschedctl.framework.status import SUCCESS, Code, PluginError, Status, Verdicts, error, unresolvable
+from kschedctl.framework.status import (
+    SUCCESS,
+    Code,
+    PluginError,
+    Status,
+    Verdicts,
+    error,
+    unresolvable,
+    unschedulable,
+)
 from kschedctl.phrases import quoted
 
 
@@ -50,22 +59,42 @@ class _PreFilters:
         self.allowed = everywhere(cycle.cluster)
         self._names: dict[str, frozenset[str]] = {}
         self._cycle = cycle
-        for plugin in cycle.profile.at(PreFilterPlugin):
+        plugins = cycle.profile.at(PreFilterPlugin)
+        for index, plugin in enumerate(plugins):
             status = self._run(plugin)
             if self.stopped is None:
                 cycle.log("PreFilter", plugin.name, status)
             if self.stopped is None and status.code > Code.SKIP:
                 self.status = status
-                if status.code is not Code.UNSCHEDULABLE:
-                    self.stopped = replace(cycle, state=dict(cycle.state))
+                if (
+                    status.code is not Code.UNSCHEDULABLE
+                    or cycle.behaviours.any_pre_filter_rejection_is_final
+                ):
+                    later = tuple(each.name for each in plugins[index + 1 :])
+                    self.stopped = replace(cycle, state=dict(cycle.state), unprepared=later)
 
     def excluded(self) -> Verdicts:
         """The nodes that were narrowed out, in the version's words."""
         if not self._names:
             return Verdicts.uniform(len(self.allowed))
         wording = self._cycle.behaviours.excluded_by_prefilter.format(plugins=" ".join(sorted(self._names)))
-        status = unresolvable(wording) if wording else unresolvable()
+        status = self._narrowed_out(*filter(None, [wording]))
         return Verdicts.first_of(len(self.allowed), [(~self.allowed, status)])
+
+    def no_such_node(self, plugin: str | None = None) -> Status | None:
+        """The error of old versions for a name that is no node's, among those of one plugin or of all."""
+        sets = [names for name, names in self._names.items() if plugin in (None, name)]
+        if not sets or not self._cycle.behaviours.narrowing_to_no_such_node_is_an_error:
+            return None
+        absent = [
+            name for name in frozenset.intersection(*sets) if self._cycle.cluster.node_row(name) is None
+        ]
+        return error(f"nodeinfo not found for node name {quoted(min(absent))}") if absent else None
+
+    def _narrowed_out(self, *reasons: str) -> Status:
+        return (unschedulable if self._cycle.behaviours.narrowing_spares_preemption else unresolvable)(
+            *reasons
+        )
 
     def _run(self, plugin: PreFilterPlugin) -> Status:
         try:
@@ -91,8 +120,8 @@ class _PreFilters:
         if frozenset.intersection(*self._names.values()):
             return SUCCESS
         if len(self._names) == 1:
-            return unresolvable(f"node(s) didn't satisfy plugin {plugin}")
-        return unresolvable(
+            return self._narrowed_out(f"node(s) didn't satisfy plugin {plugin}")
+        return self._narrowed_out(
             f"node(s) didn't satisfy plugin(s) [{' '.join(sorted(self._names))}] simultaneously"
         )
 
@@ -108,6 +137,8 @@ def find_nodes_that_fit(cycle: Cycle) -> Filtering:
     for name, verdicts in pre.alone.items():
         filtered = alone.get(name)
         alone[name] = verdicts if filtered is None else filtered.then(verdicts)
+        if fault := pre.no_such_node(name):
+            alone[name] = Verdicts.uniform(len(view), fault)
     if pre.status != SUCCESS:
         return Filtering(alone, Verdicts.uniform(len(view), pre.status), pre.status, pre.stopped or cycle)
 
@@ -118,6 +149,8 @@ def find_nodes_that_fit(cycle: Cycle) -> Filtering:
         excluded = excluded.only((view.nodes != nominated) | first.having(Code.ERROR))
         if first[nominated] == SUCCESS:
             return Filtering(alone, excluded.then(first), SUCCESS, cycle, nominated)
+    if fault := pre.no_such_node():
+        return Filtering(alone, Verdicts.uniform(len(view), fault), fault, cycle)
     first = excluded.then(first)
     errors = np.flatnonzero(first.having(Code.ERROR))
     return Filtering(alone, first, first[int(errors[0])] if len(errors) else SUCCESS, cycle)
@@ -163,7 +196,8 @@ def _passes(cycle: Cycle, view: View) -> list[View]:
 
 def _is_queued(cycle: Cycle, pod: Pod) -> bool:
     """The scheduler learns of a nomination only from a pod in its own queue."""
-    return pod.scheduler_name in cycle.profile.scheduler_names and not pod.spec.scheduling_gates
+    is_gated = pod.spec.scheduling_gates and not cycle.behaviours.gated_pods_keep_nominations
+    return pod.scheduler_name in cycle.profile.scheduler_names and not is_gated
 
 
 def _run_pass(cycle: Cycle, view: View, leave_out: set[str] | None = None) -> dict[str, Verdicts]:

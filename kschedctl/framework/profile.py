@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from kschedctl.api.versions import Behaviours
 from kschedctl.framework import interface
 from kschedctl.framework.extenders import Extender
 from kschedctl.framework.interface import Plugin
@@ -46,9 +47,11 @@ class Profile:
     def at(self, point: type[P]) -> Sequence[P]:
         return self.plugins.get(point, ())
 
-    def nodes_to_find(self, nodes: int) -> int:
+    def nodes_to_find(self, nodes: int, behaviours: Behaviours) -> int:
         """How many feasible nodes the real scheduler finds before it stops looking."""
-        if not self.at(interface.ScorePlugin) and not self.extenders:
+        if behaviours.one_node_suffices_without_scorers and not (
+            self.at(interface.ScorePlugin) or self.extenders
+        ):
             return min(nodes, 1)
         if nodes < _MIN_NODES_TO_FIND:
             return nodes

@@ -24,6 +24,7 @@ from kschedctl.simulation.assembly import GKE_PACKING_SCHEDULER
 from kschedctl.simulation.simulation import Simulation
 from kschedctl.sources.coverage import HIDDEN
 from kschedctl.sources.gaps import command_for, is_hidden, redaction_caveat
+from kschedctl.workloads.gated_fields import gate_caveats
 
 
 def pod_caveats(simulation: Simulation, pod: Pod, outcome: Outcome) -> Iterator[Caveat]:
@@ -40,6 +41,7 @@ def pod_caveats(simulation: Simulation, pod: Pod, outcome: Outcome) -> Iterator[
     if simulation.coverage.redacted and (hidden := list(_hidden_fields(simulation, pod))):
         yield redaction_caveat(hidden)
     yield from (Caveat(CaveatCode.DEVICE_CLAIMS, doubt) for doubt in _device_doubts(simulation, pod))
+    yield from gate_caveats(pod, simulation.behaviours)
     name = pod.scheduler_name
     if name not in simulation.profiles and (stand_in := simulation.stand_ins.get(name)):
         is_guess = stand_in.name == GKE_PACKING_SCHEDULER

@@ -36,7 +36,7 @@ _DROPPED = _set("""
 _OWN_WORDS = re.compile(
     r"apiVersion|kind|operator|effect|phase|protocol|whenUnsatisfiable|scopes|scopeName"
     r"|maxSurge|maxUnavailable|minAvailable|kubeletVersion|schedulerName|qosClass|schedule|capacity"
-    r"|maximumVolumeSize|sizeLimit|medium|scheme|defaultingType|\w+(Policy|Modes?|Time|Timestamp|At)"
+    r"|maximumVolumeSize|sizeLimit|medium|scheme|defaultingType|action|declaredFeatures|\w+(Policy|Modes?|Time|Timestamp|At)"
 )
 # These hold a word of Kubernetes' own, or else a name, as the condition of a readiness gate does.
 _MOSTLY_OWN_WORDS = _set("status type reason bindingConditions bindingFailureConditions")

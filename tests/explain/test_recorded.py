@@ -4,7 +4,16 @@ from tests.referee.compare import answer, differences, is_about_admission
 from tests.referee.recorded import cases_in, each
 
 CASES = cases_in(
-    "reports", "configs", "1.34", "drawn", "drawn-admission", "1.29-1.33", "1.35-1.36", "dated", "shrunk"
+    "reports",
+    "configs",
+    "1.34",
+    "drawn",
+    "drawn-admission",
+    "1.29-1.33",
+    "1.35-1.36",
+    "dated",
+    "shrunk",
+    "shrunk-narrowing",
 )
 
 

@@ -186,3 +186,8 @@ def test_a_refusal_quotes_values_as_that_api_server_does(tmp_path, version, show
     assert (
         f"Unsupported value: {shown}:" in kschedctl("explain", "-f", pod, *flags, "-o", "json").pod["message"]
     )
+
+
+def test_explain_passes_on_the_doubt_about_a_field(tmp_path):
+    result = explain(tmp_path, "1.35", [node("a"), pending(workloadRef={"name": "job", "podGroup": "all"})])
+    assert "feature-gate" in result.caveats

@@ -186,3 +186,9 @@ def test_a_toleration_may_compare_numbers(tmp_path, operator, value, nodes):
         feasible(kschedctl("explain", *flags, "--feature-gates", "TaintTolerationComparisonOperators=true"))
         == nodes
     )
+
+
+@pytest.mark.parametrize(("version", "outcome"), [("1.36", "Scheduled"), ("1.37", "Unschedulable")])
+def test_the_nomination_of_a_gated_pod_reserves_room(tmp_path, version, outcome):
+    gated = pending("4", "gated", schedulingGates=[{"name": "hold"}]) | {"status": {"nominatedNodeName": "a"}}
+    assert explain(tmp_path, version, [node("a"), gated, pending()]).pod["outcome"] == outcome

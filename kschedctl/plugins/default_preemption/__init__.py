@@ -29,6 +29,12 @@ from kschedctl.plugins.default_preemption.victims import Candidate, select_victi
 
 _NOT_HELPFUL = unresolvable("Preemption is not helpful for scheduling")
 _NO_VICTIMS = unresolvable("No preemption victims found for incoming pod")
+# The plugins that track the removal of pods, and how each fails if its PreFilter did not run.
+_UNPREPARED = {
+    "VolumeRestrictions": 'cannot read "PreFilterVolumeRestrictions" from cycleState',
+    "PodTopologySpread": 'reading "PreFilterPodTopologySpread" from cycleState: not found',
+    "InterPodAffinity": 'error reading "PreFilterInterPodAffinity" from cycleState: not found',
+}
 
 
 class DefaultPreemptionArgs(Args, frozen=True):
@@ -58,6 +64,9 @@ class DefaultPreemption(PreEnqueuePlugin, PostFilterPlugin):
             return refusal
         size, potential = len(verdicts), verdicts.having(Code.UNSCHEDULABLE)
         emptied = without_lower_pods(cycle, potential)
+        if len(emptied) and (name := next(filter(_UNPREPARED.get, cycle.unprepared), None)):
+            fault = f"running RemovePod on PreFilter plugin {quoted(name)}: {_UNPREPARED[name]}"
+            return PostFilterResult(error(f"preemption: {fault}"))
         has_victims = np.isin(np.arange(size), emptied.nodes)
         remaining = (
             run_filters(cycle, emptied).spread(emptied.nodes, size)

@@ -143,7 +143,7 @@ def _scheduling_notes(attempt: Attempt, feasible: int) -> Iterator[str]:
         yield (
             f"Only {len(attempt.scoring.nodes):,} of the {feasible:,} nodes that fit were sampled and scored."
         )
-    elif (sought := cycle.profile.nodes_to_find(len(cycle.cluster.nodes))) < feasible:
+    elif (sought := cycle.profile.nodes_to_find(len(cycle.cluster.nodes), cycle.behaviours)) < feasible:
         yield (
             f"The real scheduler stops at the first {sought:,} nodes that fit, of {feasible:,} "
             "(percentageOfNodesToScore), so it may choose another."
