@@ -13,7 +13,7 @@ SEED ?= 1
 COUNT ?= 24
 RECORDING ?= .tools/differential/seed-$(SEED).jsonl.gz
 
-.PHONY: help demo test test-live differential lint format clean
+.PHONY: help demo test test-live differential bench picture lint format clean
 
 help: ## List the targets
 	@awk -F':.*## ' '/^[a-z-]+:.*## / { printf "make %-12s %s\n", $$1, $$2 }' Makefile
@@ -27,7 +27,8 @@ demo: .venv/.installed ## Explain the pending pods of the demo cluster
 test: .venv/.installed-dev ## Run the tests that need no control plane
 	$(BIN)/pytest -q --ignore=tests/live
 
-# KSCHEDCTL_TEST_BIN names a folder that already holds etcd and the kube-* programs.
+# KSCHEDCTL_TEST_BIN names a folder that already holds etcd, kubectl and the kube-* programs.
+# zsh and fish must then be there or on the PATH.
 test-live: .venv/.installed-dev $(if $(KSCHEDCTL_TEST_BIN),,$(CONTROL_PLANE_STAMP)) ## Test against a real kube-scheduler
 	$(BIN)/pytest -q tests/live
 
@@ -38,6 +39,12 @@ differential: .venv/.installed-dev $(VERSIONS:%=.tools/kubernetes-%/.installed) 
 			--seed $(SEED)$$(echo $$version | cut -d. -f2) --count $(COUNT) || exit; \
 	done
 	$(BIN)/python -m tests.referee.compare $(RECORDING)
+
+bench: .venv/.installed-dev ## Time every command on 5,000 nodes (10 min, 6 GB)
+	$(BIN)/python -m tests.bench
+
+picture: .venv/.installed-dev ## Draw the README's picture from real output
+	$(BIN)/python -m tests.picture > docs/explain.svg
 
 lint: .venv/.installed-dev ## Check style, types and the layering of imports
 	$(BIN)/ruff check .
@@ -70,7 +77,7 @@ $(CONTROL_PLANE_STAMP):
 		"a folder with etcd and Kubernetes $(KUBERNETES_VERSION)'s programs" >&2; exit 1; }
 	rm -rf $(CONTROL_PLANE)
 	$(MICROMAMBA) create --quiet --yes --prefix "$(CURDIR)/$(CONTROL_PLANE)" --channel conda-forge \
-		etcd kubernetes-server=$(KUBERNETES_VERSION) kubernetes-client=$(KUBERNETES_VERSION)
+		etcd kubernetes-server=$(KUBERNETES_VERSION) kubernetes-client=$(KUBERNETES_VERSION) zsh fish
 	@touch $@
 
 .tools/kubernetes-%/.installed:
