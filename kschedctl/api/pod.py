@@ -149,7 +149,16 @@ class Pod(Object, frozen=True):
         )
         if is_unique or any(volume.ephemeral is not None for volume in volumes):
             return self
+        # PodSpec lacks those fields, but a controller's pods with equal labels have one template.
+        if not self.controller and self.may_need_node_features:
+            return self
         return self.namespace, self.labels, self.controller, replace(self.spec, volumes=volumes)
+
+    @property
+    def may_need_node_features(self) -> bool:
+        """False for nearly every pod, and far cheaper than decoding the fields in question."""
+        text = bytes(self.raw)
+        return any(word in text for word in (b"RestartAllContainers", b"hostUsers", b"bindMountOptions"))
 
     def with_spec(self, **changes: Any) -> Self:
         return replace(self, spec=replace(self.spec, **changes))

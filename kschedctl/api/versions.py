@@ -107,6 +107,7 @@ class Behaviours:
     sidecar_host_ports: bool
     namespace_selector_also_tries_no_labels: bool
     dynamic_resources: bool
+    revised_device_allocator: bool
     device_post_filter_is_silent: bool
     # The feature gates that are on, of those that we model.
     gates: frozenset[str]
@@ -234,6 +235,7 @@ def behaviours_of(given: Version, feature_gates: Mapping[str, bool] | None = Non
         sidecar_host_ports=since(34),
         namespace_selector_also_tries_no_labels=since(34) and not since(37),
         dynamic_resources="DynamicResourceAllocation" in gates,
+        revised_device_allocator=since(36),
         device_post_filter_is_silent=since(37),
         gates=gates,
         excluded_by_prefilter=latest(

@@ -205,7 +205,11 @@ def _run_pass(cycle: Cycle, view: View, leave_out: set[str] | None = None) -> di
     for plugin in cycle.profile.at(FilterPlugin):
         if plugin.name not in cycle.skipped_filters and plugin.name not in (leave_out or ()):
             try:
-                if cycle.results is not None and view.is_plain and plugin.reads_for(cycle) is not Reads.ANYTHING:
+                if (
+                    cycle.results is not None
+                    and view.is_plain
+                    and plugin.reads_for(cycle) is not Reads.ANYTHING
+                ):
                     verdicts[plugin.name] = cycle.results.verdicts(plugin, cycle)
                 else:
                     verdicts[plugin.name] = plugin.filter(cycle, view)

@@ -20,13 +20,11 @@ from kschedctl.phrases import listed
 _NEEDED = StateKey[dict[str, Path]](
     'error reading "PreFilterNodeDeclaredFeatures" from cycle-state: not found'
 )
-_TELLTALES = (b"RestartAllContainers", b"hostUsers", b"bindMountOptions")
 
 
 def _uses(pod: Pod) -> Iterator[tuple[str, Path]]:
     """Each feature that the pod needs, with the field that needs it."""
-    text = bytes(pod.raw)
-    if not any(word in text for word in _TELLTALES):  # nearly every pod, and far cheaper than decoding
+    if not pod.may_need_node_features:
         return
     spec = pod.document().get("spec") or {}
     if pod.spec.host_network and spec.get("hostUsers") is False:

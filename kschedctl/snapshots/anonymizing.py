@@ -68,6 +68,7 @@ _CHOSEN_PART = re.compile(
     r"(?<=^node-role\.kubernetes\.io/)(?!(control-plane|master|etcd|worker)$).+"
     r"|(?<=deviceclass\.resource\.kubernetes\.io/).+|^.+(?=\.deviceclass\.resource\.k8s\.io/)"
     r"|^.+(?=\.storageclass\.storage\.k8s\.io/)|^.*node-restriction\.kubernetes\.io/.*"
+    r"|(?<=^attachable-volumes-csi-).+"
 )
 _PUBLIC_TEXT = re.compile(
     r"true|false|linux|windows|amd64|arm64|karpenter|cluster-autoscaler|default-scheduler|kubelet"

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from tests.referee.control_plane import ApiError, running
 from tests.referee.record import record
-from tests.referee.scenarios import FAMILIES
+from tests.referee.scenarios import ALL_FAMILIES, FAMILIES
 
 
 def scenario_named(name):
     """The name is the seed, so a case is the same whatever else is drawn with it."""
-    return {"name": name, **FAMILIES[name.rsplit("-", 2)[0]](random.Random(name))}
+    return {"name": name, **ALL_FAMILIES[name.rsplit("-", 2)[0]](random.Random(name))}
 
 
 def scenarios(families, seed, count):
@@ -51,7 +51,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--bin", type=Path, required=True, help="folder with etcd and the kube-* programs")
     parser.add_argument("--out", type=Path, required=True, help="the .jsonl.gz file to add to")
-    parser.add_argument("--family", nargs="+", choices=FAMILIES, default=list(FAMILIES), help="default: all")
+    parser.add_argument(
+        "--family", nargs="+", choices=ALL_FAMILIES, default=list(FAMILIES), help="default: all but devices"
+    )
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--count", type=int, default=10, help="scenarios per family")
     parser.add_argument("--feature-gates", default="", help="for the API server and the scheduler")

@@ -69,7 +69,7 @@ def test_names_are_found_in_unlikely_places(tmp_path):
         "node-role.kubernetes.io/acme": "",
         "acme.node-restriction.kubernetes.io/a": "",
     }
-    host["status"]["allocatable"]["acme.com/dongle"] = "1"
+    host["status"]["allocatable"] |= {"acme.com/dongle": "1", "attachable-volumes-csi-disks.acme.com": "9"}
     web["metadata"]["ownerReferences"] = [{"apiVersion": "acme.com/v1", "kind": "AcmeApp", "name": "web"}]
     web["spec"]["aFieldOfNextYear"] = {"acme.com/key": "acme"}
     record = (

@@ -192,3 +192,11 @@ def test_a_toleration_may_compare_numbers(tmp_path, operator, value, nodes):
 def test_the_nomination_of_a_gated_pod_reserves_room(tmp_path, version, outcome):
     gated = pending("4", "gated", schedulingGates=[{"name": "hold"}]) | {"status": {"nominatedNodeName": "a"}}
     assert explain(tmp_path, version, [node("a"), gated, pending()]).pod["outcome"] == outcome
+
+
+def test_pods_that_differ_only_in_a_needed_feature_get_their_own_answers(tmp_path):
+    plain, needy = pending(), restarting()
+    needy["metadata"]["name"] = "restarting"
+    dump = saved(tmp_path, "dump", [node("old"), plain, needy])
+    result = kschedctl("explain", "-A", "--snapshot", dump, "--kubernetes-version", "1.36", "-o", "json")
+    assert sorted(pod["outcome"] for pod in result.json["pods"]) == ["Scheduled", "Unschedulable"]

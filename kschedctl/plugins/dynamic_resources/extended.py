@@ -31,7 +31,7 @@ def _by_resource(cluster: Cluster) -> dict[str, str]:
 
 def device_counts(cluster: Cluster, behaviours: Behaviours, class_name: str) -> tuple[Ints, Ints]:
     """For each node, how many devices of the class it has, and how many of them are allocated."""
-    stock, option = Stock.of(cluster, behaviours.gates), Option(device_class_name=class_name)
+    stock, option = Stock.of(cluster, behaviours), Option(device_class_name=class_name)
     if class_name not in stock.memos:
         stock.memos[class_name] = np.full((3, len(cluster.nodes)), -1)
     seen, totals, allocated = stock.memos[class_name]

@@ -13,6 +13,7 @@ import numpy as np
 from kschedctl.api.cel import evaluate
 from kschedctl.api.devices import AllocatedDevice, DeviceClass, DeviceId, Option, ResourceClaim, Selector
 from kschedctl.api.node import Taint, untolerated
+from kschedctl.api.versions import Behaviours
 from kschedctl.cluster.cluster import Cluster
 from kschedctl.plugins.dynamic_resources.claims import released_claims
 from kschedctl.plugins.dynamic_resources.supply import PARTITIONS, CounterId, Pool, Slot, Supply
@@ -53,9 +54,9 @@ class Holding(NamedTuple):
 class Stock:
     """It lasts as long as the nodes, slices and classes do, and catches up on the claims."""
 
-    def __init__(self, cluster: Cluster, gates: frozenset[str]) -> None:
+    def __init__(self, cluster: Cluster, gates: frozenset[str], *, is_revised: bool) -> None:
         self.cluster, self.gates = cluster, gates
-        self.supply = Supply(cluster, gates)
+        self.supply = Supply(cluster, gates, is_revised=is_revised)
         self.classes = {each.name: each for each in cluster.all(DeviceClass)}
         self.holdings: dict[DeviceId, list[Holding]] = defaultdict(list)
         self.released: set[ResourceClaim] = set()
@@ -66,8 +67,8 @@ class Stock:
         self._stored = self._claims = frozenset[ResourceClaim]()
 
     @staticmethod
-    def of(cluster: Cluster, gates: frozenset[str]) -> Stock:
-        stock = cluster.derived(_StockUnder(gates))
+    def of(cluster: Cluster, behaviours: Behaviours) -> Stock:
+        stock = cluster.derived(_StockUnder(behaviours.gates, behaviours.revised_device_allocator))
         stock._catch_up()
         return stock
 
@@ -171,6 +172,7 @@ def _all_claims(cluster: Cluster) -> frozenset[ResourceClaim]:
 
 class _StockUnder(msgspec.Struct, frozen=True):
     gates: frozenset[str]
+    is_revised: bool
 
     def __call__(self, cluster: Cluster) -> Stock:
-        return Stock(cluster, self.gates)
+        return Stock(cluster, self.gates, is_revised=self.is_revised)

@@ -52,10 +52,10 @@ class Pool(NamedTuple):
 
 
 class Supply:
-    def __init__(self, cluster: Cluster, gates: frozenset[str]) -> None:
+    def __init__(self, cluster: Cluster, gates: frozenset[str], *, is_revised: bool) -> None:
         self._cluster, self._has_partitions = cluster, PARTITIONS in gates
-        # Whether this is the allocator of 1.36, which has mended several slips. It came with this gate.
-        self.is_revised = "DRADeviceBindingConditions" in gates
+        # Whether this is the allocator of 1.36, which has mended several slips.
+        self.is_revised = is_revised
         self.pools: dict[int, list[Pool]] = defaultdict(list)
         self.nodes: dict[PoolId, list[int]] = defaultdict(list)
         slices: dict[PoolId, list[ResourceSlice]] = defaultdict(list)

@@ -4,6 +4,7 @@ from tests.referee.scenarios import (
     admission,
     combined,
     dated,
+    devices,
     evict,
     focused,
     large,
@@ -28,3 +29,5 @@ FAMILIES = {
     "dated": dated.dated,
     "capacity": dated.capacity,
 }
+# The device families need 1.34 or later, so they are drawn only when asked for.
+ALL_FAMILIES = FAMILIES | devices.FAMILIES | devices.GATED_FAMILIES
