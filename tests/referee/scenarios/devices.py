@@ -1,8 +1,4 @@
-"""Device claims.
-
-GATED_FAMILIES need the feature gates in GATES. With DRADeviceTaints, the scheduler of 1.34 starts only if the
-API server also has --runtime-config=resource.k8s.io/v1alpha3=true.
-"""
+"""Device claims. GATED_FAMILIES need the feature gates in GATES."""
 
 import copy
 
