@@ -10,7 +10,7 @@ from kschedctl.api.quantity import format_amount
 from kschedctl.cluster.cluster import Cluster
 from kschedctl.cluster.table import Ints
 from kschedctl.framework.cycle import Cycle
-from kschedctl.framework.interface import MAX_NODE_SCORE, ScorePlugin
+from kschedctl.framework.interface import MAX_NODE_SCORE, Reads, ScorePlugin
 from kschedctl.phrases import listed
 
 _LEAST = 23 * 2**20
@@ -39,6 +39,8 @@ def _tagged(name: str) -> str:
 
 
 class ImageLocality(ScorePlugin):
+    reads = Reads.NODE
+
     def score(self, cycle: Cycle, nodes: Ints) -> Ints:
         names, containers = self._wanted(cycle)
         images, size = cycle.cluster.derived(_images), len(cycle.cluster.nodes)
