@@ -51,6 +51,10 @@ REMEDIES = {
     "selected node": "remove the selected-node annotation",
     "released volume": "clear the claimref",
     "profile": "switch to the profile",
+    "fewer devices": r"lower request \S+ of claim",
+    "drop a device selector": "drop a selector from request",
+    "drop a device constraint": "drop the constraint on",
+    "unused device claim": "delete the unused claim",
 }
 
 
