@@ -40,7 +40,8 @@ class Move(NamedTuple):
 def fates(moves: Sequence[Move]) -> list[str]:
     """Pods that share a fate share a clause."""
     if len(moves) <= 2:
-        return [f"{move.pod} {move.fate}" for move in moves]
+        # As a risk, "fits on b" alone would not say what is at stake.
+        return [f"{move.pod} {'restarts, and ' * bool(move.destination)}{move.fate}" for move in moves]
     stranded = [move for move in moves if move.is_stranded]
     tallies = {
         "would be gone for good, having no controller": sum(move.owner is None for move in stranded),

@@ -52,7 +52,7 @@ def test_a_move_says_where_the_pod_goes_and_what_budget_it_breaks(tmp_path):
     budget = build("PodDisruptionBudget", "db", "default", spec={"selector": matching(app="db")})
     database = pod("db", "2", {"app": "db"}, on="a", owner="StatefulSet/db")
     fix = fixes(tmp_path, node("a"), node("b", "2"), budget, database, pod(cpu="3"))["Move default/db off a"]
-    assert fix["risk"] == "default/db fits on b; it violates PodDisruptionBudget default/db"
+    assert fix["risk"] == "default/db restarts, and fits on b; it violates PodDisruptionBudget default/db"
 
 
 def test_a_terminating_pod_is_not_said_to_come_back(tmp_path):
