@@ -19,6 +19,11 @@ _OUTAGES = ("node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable")
 
 def find_nodes(cluster: Cluster, text: str) -> list[Node]:
     """A name, or a label selector in brackets."""
+    if not len(cluster.nodes):
+        raise InputError(
+            f"cannot look for {quoted(text)}: no nodes were read. The dump may lack them, or you may lack "
+            "the right to list them"
+        )
     if text.startswith("[") and text.endswith("]"):
         selector = parse_selector(text[1:-1])
         if nodes := [node for node in cluster.nodes.rows if selector.matches(node.labels)]:

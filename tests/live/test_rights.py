@@ -88,6 +88,10 @@ def test_a_developer_is_told_all_that_the_namespace_shows(plane, tmp_path):
         assert words in impersonated.prose
     later = kschedctl("explain", "db", "--snapshot", tmp_path / "saved", "-o", "json")
     assert (later.pod["outcome"], later.caveats) == ("Unknown", ["forbidden"])
+    compared = kschedctl("diff", "default", "default", "--snapshot", tmp_path / "saved", "-o", "json")
+    assert (compared.status, compared.caveats) == (3, ["forbidden"])
+    drained = kschedctl("drain", "worker", "--snapshot", tmp_path / "saved")
+    assert (drained.status, "the right to list them" in drained.err) == (2, True)
 
 
 def test_nothing_is_written_even_by_someone_who_may(plane, tmp_path, monkeypatch):

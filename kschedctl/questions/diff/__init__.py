@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from statistics import mean
 
+from kschedctl.api.caveats import CaveatCode
 from kschedctl.api.pod import Pod
 from kschedctl.config.effective import Setting
 from kschedctl.framework.chance import Chance
@@ -46,7 +47,7 @@ class Diff(Answer):
         return bool(self.runs_a) and mean(r.placed for r in self.runs_b) < mean(r.placed for r in self.runs_a)
 
     def outcomes(self) -> list[Outcome]:
-        return []
+        return [Outcome.UNKNOWN for caveat in self.caveats if caveat.code is CaveatCode.FORBIDDEN]
 
 
 def diff_settings(a: Side, b: Side) -> Diff:
@@ -65,6 +66,8 @@ def diff(
     progress: Progress | None = None,
 ) -> Diff:
     settings = compare_settings(a, b, base)
+    if base.coverage.denied is not None:  # too little of the cluster is known to place any pod
+        return Diff(replace(base.basis, config=_BOTH), list(base.caveats), (str(a), str(b)), settings)
     names = {*a.alone(base).profiles, *b.alone(base).profiles}
     left, right = a.on(base, names), b.on(base, names)
     if calls is not None:

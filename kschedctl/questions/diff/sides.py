@@ -41,8 +41,6 @@ class Side:
         if self.profile is not None:
             chosen = replace(own.profiles[self.profile], scheduler_names=frozenset(names))
             profiles = dict.fromkeys({DEFAULT_SCHEDULER, *names}, chosen)
-        if base.coverage.denied is not None:  # too little of the cluster is known to place any pod
-            return base
         for caveat in own.caveats:
             base.doubt(*caveat)
         return replace(base, behaviours=own.behaviours, profiles=profiles, stand_ins=own.stand_ins)
