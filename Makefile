@@ -25,7 +25,7 @@ demo: .venv/.installed ## Explain the pending pods of the demo cluster
 	$(BIN)/kschedctl explain --demo -A || test $$? -eq 1
 
 test: .venv/.installed-dev ## Run the tests that need no control plane
-	$(BIN)/pytest -q --ignore=tests/live
+	$(BIN)/pytest -q --numprocesses=auto --maxprocesses=4 --ignore=tests/live
 
 # KSCHEDCTL_TEST_BIN names a folder that already holds etcd, kubectl and the kube-* programs.
 # zsh and fish must then be there or on the PATH.
@@ -40,7 +40,7 @@ differential: .venv/.installed-dev $(VERSIONS:%=.tools/kubernetes-%/.installed) 
 	done
 	$(BIN)/python -m tests.referee.compare $(RECORDING)
 
-bench: .venv/.installed-dev ## Time every command on 5,000 nodes (10 min, 6 GB)
+bench: .venv/.installed-dev ## Time every command on 5,000 nodes (15 min, 6 GB)
 	$(BIN)/python -m tests.bench
 
 picture: .venv/.installed-dev ## Draw the README's picture from real output
