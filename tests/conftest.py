@@ -1,4 +1,4 @@
-"""No test may reach a cluster that it did not start."""
+"""No test may reach a cluster that it did not start, or depend on the terminal that runs it."""
 
 import os
 
@@ -15,3 +15,9 @@ def no_default_cluster(tmp_path_factory):
             if name.startswith("KUBERNETES_SERVICE_") or name.lower() in ("http_proxy", "https_proxy"):
                 patch.delenv(name)
         yield
+
+
+@pytest.fixture(autouse=True)
+def no_terminal(monkeypatch):
+    for name in ("COLUMNS", "FORCE_COLOR", "NO_COLOR"):
+        monkeypatch.delenv(name, raising=False)
