@@ -83,6 +83,11 @@ class PodSpec(Value, frozen=True):
             for index, container in enumerate(containers):
                 yield group, index, container
 
+    def without_inert_volumes(self) -> Self:
+        """Such as a service account's token: they differ only in a generated name, which no plugin reads."""
+        volumes = tuple(volume for volume in self.volumes if volume != Volume(name=volume.name))
+        return self if len(volumes) == len(self.volumes) else replace(self, volumes=volumes)
+
 
 class ContainerStatus(Value, frozen=True):
     name: str = ""
@@ -142,17 +147,15 @@ class Pod(Object, frozen=True):
     @property
     def likeness(self) -> Hashable:
         """Equal for pending pods that the scheduler cannot tell apart."""
-        # The rest, such as token volumes, differ only in their generated names.
-        volumes = tuple(volume for volume in self.spec.volumes if volume != Volume(name=volume.name))
         is_unique = (
             self.spec.node_name or self.status.nominated_node_name or self.status.resource_claim_statuses
         )
-        if is_unique or any(volume.ephemeral is not None for volume in volumes):
+        if is_unique or any(volume.ephemeral is not None for volume in self.spec.volumes):
             return self
         # PodSpec lacks those fields, but a controller's pods with equal labels have one template.
         if not self.controller and self.may_need_node_features:
             return self
-        return self.namespace, self.labels, self.controller, replace(self.spec, volumes=volumes)
+        return self.namespace, self.labels, self.controller, self.spec.without_inert_volumes()
 
     @property
     def may_need_node_features(self) -> bool:

@@ -7,10 +7,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
-from msgspec.structs import replace
 
 from kschedctl.api.pod import PodSpec
-from kschedctl.api.volumes import Volume
 from kschedctl.cluster.cluster import Cluster, Mark
 from kschedctl.cluster.table import Ints
 from kschedctl.cluster.view import View
@@ -62,11 +60,7 @@ class Reuse:
     _by_spec: dict[PodSpec, Results] = field(default_factory=dict)
 
     def results_for(self, cluster: Cluster, spec: PodSpec) -> Results:
-        # Volumes such as a service account's token differ only in a generated name, which no plugin reads.
-        if any(volume == Volume(name=volume.name) for volume in spec.volumes):
-            spec = replace(
-                spec, volumes=tuple(each for each in spec.volumes if each != Volume(name=each.name))
-            )
+        spec = spec.without_inert_volumes()
         results = self._by_spec.pop(spec, Results(cluster))
         self._by_spec[spec] = results
         if len(self._by_spec) > _MOST_SPECS:
