@@ -16,10 +16,11 @@ from kschedctl.api.pod import Pod
 from kschedctl.errors import InputError
 from kschedctl.sources.capture import FoundConfig
 from kschedctl.sources.clock import time_of_capture
+from kschedctl.sources.coverage import SCRUBBED_FIELDS
 from kschedctl.sources.documents import read_documents
 from kschedctl.sources.inventory import Inventory
 
-_LEFT_OUT = frozenset({"env", "command", "args", "httpHeaders", "managedFields"})
+_LEFT_OUT = SCRUBBED_FIELDS | {"managedFields"}
 # The fields on the way to those. Going no further spares a label that is named `env`, and much time.
 _LEAD_THERE = frozenset(
     {"metadata", "spec", "template", "jobTemplate", "volumeClaimTemplates"}

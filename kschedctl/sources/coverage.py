@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 # What troubleshoot.sh puts in place of a value that it redacts.
 HIDDEN = "***HIDDEN***"
+# A snapshot leaves these out of pods and templates, since they may hold secrets.
+SCRUBBED_FIELDS = frozenset({"env", "command", "args", "httpHeaders"})
 
 
 @dataclass

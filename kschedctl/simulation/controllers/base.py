@@ -20,13 +20,13 @@ from kschedctl.framework.schedule_one import Outcome
 from kschedctl.phrases import listed, quoted
 from kschedctl.simulation.api_server import admitted, create_pod
 from kschedctl.simulation.queue import Queue, Result
+from kschedctl.sources.coverage import SCRUBBED_FIELDS
 from kschedctl.workloads.admission import RejectedError
 from kschedctl.workloads.blueprint import Blueprint, generated
 from kschedctl.workloads.owners import owners_of
 from kschedctl.workloads.webhooks import injected_containers
 
 _LONGEST_PREFIX = 58
-_SCRUBBED = ("env", "command", "args", "httpHeaders")
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ class Controller(ABC):
                 self.queue.add(fresh)
         if self.is_update and self.live is not None:
             changes = self.blueprint.changes_from(self.live)
-            if changes and all(path[-1] in _SCRUBBED and not self._live_has(path) for path in changes):
+            if changes and all(path[-1] in SCRUBBED_FIELDS and not self._live_has(path) for path in changes):
                 self.notes.append(
                     f"{self.blueprint} is taken as changed, though only in {dotted(changes[0])}"
                     f"{' and the like' * (len(changes) > 1)}, which a snapshot leaves out."
