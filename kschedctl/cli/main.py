@@ -84,6 +84,8 @@ def run(arguments: list[str], name: str = "kschedctl") -> int:
     except (KeyboardInterrupt, typer.Abort):
         return INTERRUPTED
     except Exception as error:
+        if _follows_ctrl_c(error):
+            return INTERRUPTED
         if hasattr(error, "format_message"):
             return _refuse_usage(error)
         if os.environ.get("KSCHEDCTL_DEBUG"):
@@ -91,6 +93,13 @@ def run(arguments: list[str], name: str = "kschedctl") -> int:
         message = f"this is a bug: {type(error).__name__}: {error}. KSCHEDCTL_DEBUG=1 shows where."
     print(f"error: {printable(message)}", file=sys.stderr)
     return NO_ANSWER
+
+
+def _follows_ctrl_c(error: BaseException | None) -> bool:
+    """Ctrl-C may strike between any two steps, as inside a lock, and the clean-up then fails in turn."""
+    while error is not None and not isinstance(error, KeyboardInterrupt):
+        error = error.__context__
+    return error is not None
 
 
 def _refuse_usage(error: Any) -> int:

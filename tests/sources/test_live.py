@@ -256,6 +256,17 @@ def test_ctrl_c_ends_quietly_without_waiting_for_the_server(api, kubeconfig):
             released.set()
 
 
+def test_ctrl_c_ends_quietly_even_if_it_breaks_a_lock(api, kubeconfig, monkeypatch):
+    def interrupted(*_):
+        with (lock := threading.Lock()):
+            lock.release()
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr("kschedctl.sources.live._Lister.start", interrupted)
+    result = kschedctl("explain", "--kubeconfig", kubeconfig())
+    assert (result.status, result.out, result.err.strip()) == (130, "", "")
+
+
 def test_a_server_without_the_device_kinds_has_no_gap(api, kubeconfig):
     api.overrides = {plural(kind): failing(404, "no such resource") for kind in DEVICE_KINDS}
     inventory = read(kubeconfig())
