@@ -30,6 +30,7 @@ GATES = {
     "DRAExtendedResource": Gate(34, on=36),
     "DRAPartitionableDevices": Gate(33, on=36, modelled=34),
     "DRAPrioritizedList": Gate(33, on=34, modelled=34),
+    "DRASchedulerFilterTimeout": Gate(34, on=34),
     "DynamicResourceAllocation": Gate(on=34, locked=35, modelled=34),
     "InPlacePodLevelResourcesVerticalScaling": Gate(35, on=36),
     "InPlacePodVerticalScaling": Gate(on=33, locked=35, modelled=33),

@@ -109,6 +109,8 @@ class Behaviours:
     dynamic_resources: bool
     revised_device_allocator: bool
     device_post_filter_is_silent: bool
+    device_search_times_out: bool
+    device_timeout_is_an_error: bool
     # The feature gates that are on, of those that we model.
     gates: frozenset[str]
     # Wording, as format strings. An empty one adds nothing to the message.
@@ -118,6 +120,7 @@ class Behaviours:
     preemption_found: str
     volume_node_conflict: str
     read_write_once_pod_conflict: str
+    device_timeout: str
 
     @property
     def accounting(self) -> Accounting:
@@ -237,6 +240,8 @@ def behaviours_of(given: Version, feature_gates: Mapping[str, bool] | None = Non
         dynamic_resources="DynamicResourceAllocation" in gates,
         revised_device_allocator=since(36),
         device_post_filter_is_silent=since(37),
+        device_search_times_out="DRASchedulerFilterTimeout" in gates,
+        device_timeout_is_an_error=since(36),
         gates=gates,
         excluded_by_prefilter=latest(
             (True, ""),
@@ -274,5 +279,9 @@ def behaviours_of(given: Version, feature_gates: Mapping[str, bool] | None = Non
                 "node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode "
                 "already in-use by another pod",
             ),
+        ),
+        device_timeout=latest(
+            (True, "timed out trying to allocate devices"),
+            (since(36), "node {node}: timed out trying to allocate devices"),
         ),
     )

@@ -26,6 +26,7 @@ from kschedctl.framework.interface import (
 from kschedctl.framework.scoring import default_normalize
 from kschedctl.framework.status import SKIP, SUCCESS, Status, Verdicts, error, unresolvable, unschedulable
 from kschedctl.phrases import listed
+from kschedctl.plugins.dynamic_resources.allocator import GAVE_UP
 from kschedctl.plugins.dynamic_resources.faults import (
     ELSEWHERE,
     AllocatedElsewhere,
@@ -47,6 +48,11 @@ _PRIORITIZED_LIST = "DRAPrioritizedList"
 class DynamicResourcesArgs(Args, frozen=True):
     filter_timeout: str = "10s"
 
+    @property
+    def has_timeout(self) -> bool:
+        """A time of zero, in whichever unit, turns it off."""
+        return any(digit in self.filter_timeout for digit in "123456789")
+
 
 class DynamicResources(
     PreEnqueuePlugin,
@@ -58,6 +64,7 @@ class DynamicResources(
     PreBindPlugin,
 ):
     args_type = DynamicResourcesArgs
+    args: DynamicResourcesArgs
 
     def pre_enqueue(self, cycle: Cycle) -> Status:
         if not cycle.pod.spec.resource_claims:
@@ -83,6 +90,12 @@ class DynamicResources(
             return Verdicts.uniform(len(view))
         tied = ((plan.out_of_reach(claim)[view.nodes], ELSEWHERE) for claim in plan.allocated.values())
         allocating = Verdicts(plan.verdicts.which[view.nodes], plan.verdicts.statuses[1:])
+        if (
+            GAVE_UP in allocating.statuses
+            and cycle.behaviours.device_search_times_out
+            and self.args.has_timeout
+        ):
+            allocating = _timeouts(cycle, view, allocating).then(allocating)
         return allocating.then(Verdicts.first_of(len(view), tied))
 
     def failures(self, cycle: Cycle, view: View) -> Iterator[Failure]:
@@ -137,6 +150,18 @@ class DynamicResources(
     def pre_bind(self, cycle: Cycle, node: int) -> Status:
         """Upstream writes the claims here. In memory, Reserve has done so."""
         return SUCCESS
+
+
+def _timeouts(cycle: Cycle, view: View, allocating: Verdicts) -> Verdicts:
+    """Where our search gave up, the scheduler's is taken to time out."""
+    behaviours, nodes = cycle.behaviours, cycle.cluster.nodes
+    status = error if behaviours.device_timeout_is_an_error else unresolvable
+    return Verdicts.of(
+        status(behaviours.device_timeout.format(node=nodes[node].name))
+        if allocating[position] == GAVE_UP
+        else SUCCESS
+        for position, node in enumerate(view.nodes.tolist())
+    )
 
 
 def _nothing_done(cycle: Cycle, reason: str) -> PostFilterResult:

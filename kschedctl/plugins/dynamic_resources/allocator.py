@@ -34,7 +34,8 @@ from kschedctl.plugins.dynamic_resources.stock import CLAIM, SHARING, Bar, Judge
 from kschedctl.plugins.dynamic_resources.supply import Pool, Slot
 
 NO_DEVICES = unresolvable("cannot allocate all claims")
-GAVE_UP = unresolvable("timed out trying to allocate devices")
+# Our own words, which stand only where the scheduler has no timeout to report.
+GAVE_UP = unresolvable("kschedctl gave up the search for devices")
 INVALID_POOLS = unresolvable("invalid resource pools were encountered")
 
 

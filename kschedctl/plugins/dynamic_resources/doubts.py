@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from kschedctl.api.cel import Unknown, compiled
 from kschedctl.api.policy import ResourceQuota
+from kschedctl.api.versions import Behaviours
 from kschedctl.framework.status import Code
 from kschedctl.phrases import counted, listed
 from kschedctl.plugins.dynamic_resources.allocator import GAVE_UP
@@ -32,10 +33,7 @@ def doubts_about(plan: Plan) -> Iterator[str]:
                 yield f"{program.reason}. Every device is taken to match."
     verdicts = plan.verdicts
     if count := verdicts.histogram()[GAVE_UP.message]:
-        yield (
-            f"The search for devices gave up on {counted(count, 'node')} after {MOST_STEPS:,} steps. "
-            "The scheduler searches until its filterTimeout, and may find some."
-        )
+        yield _gave_up(count, plan.behaviours)
     if verdicts.having(Code.ERROR).any() and not verdicts.having(Code.ERROR).all():
         yield (
             "Allocating devices is an error on some nodes. That ends the whole attempt, "
@@ -55,3 +53,13 @@ def doubts_about(plan: Plan) -> Iterator[str]:
         for quota in stock.cluster.all(ResourceQuota, plan.pod.namespace):
             if any(key in bytes(quota.raw) for key in _QUOTA_KEYS):
                 yield f"ResourceQuota {quota.key} limits device claims, which is not checked."
+
+
+def _gave_up(nodes: int, behaviours: Behaviours) -> str:
+    ours = f"The search for devices gave up on {counted(nodes, 'node')} after {MOST_STEPS:,} steps."
+    if not behaviours.device_search_times_out:
+        return f"{ours} The scheduler searches to the end, and may find some."
+    doubt = f"{ours} The scheduler searches until its filterTimeout, and may find some."
+    if behaviours.device_timeout_is_an_error:
+        return f"{doubt} Only if it times out does the whole attempt end with an error."
+    return doubt

@@ -74,7 +74,7 @@ def _extended_needs(cluster: Cluster, behaviours: Behaviours, pod: Pod) -> dict[
 
 class Plan:
     def __init__(self, cluster: Cluster, behaviours: Behaviours, pod: Pod) -> None:
-        self.pod, self.stock = pod, Stock.of(cluster, behaviours)
+        self.pod, self.behaviours, self.stock = pod, behaviours, Stock.of(cluster, behaviours)
         self.uses = list(uses_of(cluster, pod, self.stock.released))
         self.extended = _extended_needs(cluster, behaviours, pod)
         claims = {use.name: (use.claim, use) for use in self.uses if use.claim is not None}.values()
