@@ -29,3 +29,7 @@ class SinglePod(Controller):
         for _ in range(self.wanted):
             self.create(self.next_pod())
         return True
+
+    def _existing_pods(self) -> list[Pod]:
+        """Those that it owns, as a Spark driver does, are not its replicas."""
+        return []
