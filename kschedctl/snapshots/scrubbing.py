@@ -5,32 +5,23 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 import msgspec
 from msgspec import Raw
 
+from kschedctl.api.controllers import DaemonSet, Deployment, Job, ReplicaSet, Rollout, StatefulSet
 from kschedctl.api.event import LONG_AGO, Event
 from kschedctl.api.meta import Document, Object
 from kschedctl.api.pod import Pod
 from kschedctl.errors import InputError
 from kschedctl.sources.capture import FoundConfig
 from kschedctl.sources.clock import time_of_capture
-from kschedctl.sources.coverage import SCRUBBED_FIELDS
 from kschedctl.sources.documents import read_documents
 from kschedctl.sources.inventory import Inventory
+from kschedctl.sources.withheld import DIGEST_ANNOTATION, digest, take_out, withhold
 
-_LEFT_OUT = SCRUBBED_FIELDS | {"managedFields"}
-# The fields on the way to those. Going no further spares a label that is named `env`, and much time.
-_LEAD_THERE = frozenset(
-    {"metadata", "spec", "template", "jobTemplate", "volumeClaimTemplates"}
-    | {"containers", "initContainers", "ephemeralContainers"}
-    | {"livenessProbe", "readinessProbe", "startupProbe", "lifecycle", "postStart", "preStop"}
-    | {"exec", "httpGet", "strategy", "canary", "blueGreen", "steps", "analysis"}
-)
-# Deployment tools keep a copy of the whole manifest in an annotation.
-_COPY_KEY = re.compile(r"last-applied|/applied$|/original$")
-_COPY_TEXT = re.compile(r'"(env|command|args)\\*"\s*:')
+# The kinds whose pods a changed template replaces.
+_UPDATED = (Deployment, Rollout, StatefulSet, DaemonSet, Job)
 _AUTOSCALERS = re.compile("karpenter|autoscaler", re.IGNORECASE)
 
 
@@ -39,38 +30,46 @@ def scrubbed(inventory: Inventory) -> Inventory:
     copy = replace(inventory, read_at=time_of_capture(inventory), config_maps={}, dry_run=None)
     copy.drop_duplicates()
     events = set(_telling_events(copy.objects))
-    copy.objects = [_scrubbed(obj) for obj in copy.objects if type(obj) is not Event or obj in events]
+    kept = [obj for obj in copy.objects if type(obj) is not Event or obj in events]
+    compared, is_whole = set(_compared_with_manifests(kept)), not inventory.coverage.scrubbed
+    copy.objects = [_scrubbed(obj, is_compared=obj in compared, is_whole=is_whole) for obj in kept]
     copy.scheduler_configs = list(map(_without_credentials, inventory.scheduler_configs))
     return copy
 
 
-def _scrubbed(obj: Object) -> Object:
+def _scrubbed(obj: Object, *, is_compared: bool, is_whole: bool) -> Object:
     try:
         document = obj.document()
     except (msgspec.DecodeError, RecursionError) as error:  # in a field that nothing has read so far
         raise InputError(f"{obj.origin}: {type(obj).__name__} {obj.key}: {error}") from None
-    _scrub(document)
+    if is_compared:
+        _add_digest(document, is_whole=is_whole)
+    take_out(document)
     # The source may have told these by a list or a path.
     document |= {"apiVersion": obj.api_version or obj.group_version, "kind": type(obj).__name__}
     document["metadata"] |= {"name": obj.name} | ({"namespace": obj.namespace} if obj.namespace else {})
     return msgspec.structs.replace(obj, packed=Raw(msgspec.json.encode(document)))
 
 
-def _scrub(value: Any) -> None:
-    if isinstance(value, list):
-        for item in value:
-            _scrub(item)
-    elif isinstance(value, dict):
-        for key in _LEFT_OUT.intersection(value):
-            del value[key]
-        for key in _LEAD_THERE.intersection(value):
-            _scrub(value[key])
-        if isinstance(notes := value.get("annotations"), dict):
-            value["annotations"] = {key: note for key, note in notes.items() if not _is_copy(key, note)}
+def _compared_with_manifests(objects: list[Object]) -> Iterator[Object]:
+    """Only these get a digest. Those of past revisions would each tell more of a secret that they share."""
+    owners = {
+        (obj.namespace, owner.name) for obj in objects if type(obj) is Pod and (owner := obj.controller)
+    }
+    for obj in objects:
+        if type(obj) in _UPDATED or (type(obj) is ReplicaSet and (obj.namespace, obj.name) in owners):
+            yield obj
 
 
-def _is_copy(key: str, note: object) -> bool:
-    return bool(_COPY_KEY.search(key) or _COPY_TEXT.search(str(note)))
+def _add_digest(workload: Document, *, is_whole: bool) -> None:
+    spec, metadata = workload.get("spec"), workload["metadata"]
+    if not isinstance(spec, dict) or not isinstance(template := spec.get("template"), dict):
+        return
+    # A template out of an earlier snapshot keeps the digest that it has, or stays without one.
+    if (withheld := withhold(template)) or is_whole:
+        notes = metadata["annotations"] = metadata.get("annotations") or {}
+        if withheld or DIGEST_ANNOTATION not in notes:
+            notes[DIGEST_ANNOTATION] = digest(withheld)
 
 
 def _telling_events(objects: list[Object]) -> Iterator[Event]:

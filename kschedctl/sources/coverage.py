@@ -7,8 +7,6 @@ from dataclasses import dataclass
 
 # What troubleshoot.sh puts in place of a value that it redacts.
 HIDDEN = "***HIDDEN***"
-# A snapshot leaves these out of pods and templates, since they may hold secrets.
-SCRUBBED_FIELDS = frozenset({"env", "command", "args", "httpHeaders"})
 
 
 @dataclass
@@ -21,6 +19,8 @@ class Coverage:
     denied: str | None = None
     # Whether HIDDEN occurs anywhere.
     redacted: bool = False
+    # Whether a snapshot is among the sources, so that a template without `env` may have had one.
+    scrubbed: bool = False
 
     def add_pods_of(self, namespaces: Iterable[str]) -> None:
         self.pod_namespaces = sorted({*(self.pod_namespaces or ()), *namespaces})

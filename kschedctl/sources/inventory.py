@@ -92,6 +92,7 @@ class Inventory:
             self.coverage.add_pods_of(capture.pod_namespaces)
         self.coverage.denied = capture.denied or self.coverage.denied
         self.coverage.redacted |= capture.redacted
+        self.coverage.scrubbed = True
         self.scheduler_configs += capture.scheduler_configs
 
     def drop_duplicates(self) -> None:

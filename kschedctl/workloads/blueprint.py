@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import zlib
+from functools import cached_property
 from typing import Annotated, Any, TypeVar
 
 import msgspec
@@ -11,12 +12,13 @@ from msgspec import Meta, field
 
 from kschedctl.api.changes import Path, dotted, value_at
 from kschedctl.api.kinds import decode_value, describe_fault, without_nulls
-from kschedctl.api.meta import Object, ObjectMeta, Value
+from kschedctl.api.meta import Object, ObjectMeta, Value, annotations_of
 from kschedctl.api.pod import Pod, PodSpec
 from kschedctl.api.storage import ClaimSpec
 from kschedctl.errors import InputError
 from kschedctl.phrases import quoted
-from kschedctl.workloads.revisions import differences
+from kschedctl.sources.withheld import DIGEST_ANNOTATION
+from kschedctl.workloads.revisions import Revision
 from kschedctl.workloads.templates import template_path
 
 T = TypeVar("T")
@@ -120,13 +122,13 @@ class Blueprint:
         return InputError(f"{self.obj.origin}: {self.kind} {self.obj.key}: {problem}")
 
     @property
-    def revision(self) -> str:
+    def template_hash(self) -> str:
         """Stands in for the controller's hash, which is taken over a dump of Go objects."""
         return generated(zlib.crc32(msgspec.json.encode(self.template, order="sorted")), 10)
 
-    def changes_from(self, stored: Blueprint) -> list[Path]:
-        """The fields of the pod template for which the stored one's pods would be replaced."""
-        return list(differences(self.template, stored.template))
+    @cached_property
+    def revision(self) -> Revision:
+        return Revision(self.template, annotations_of(self.obj).get(DIGEST_ANNOTATION))
 
 
 def scaled(amount: int | str, total: int, *, round_up: bool) -> int:

@@ -2,34 +2,16 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterator
 from typing import Any
 
 from kschedctl.api.changes import Path
+from kschedctl.api.meta import Document
 from kschedctl.api.quantity import parse_quantity
+from kschedctl.api.server_defaults import is_default
+from kschedctl.sources.withheld import digest, withhold
 
-# What the API server fills in, by the field's name. Any other field that only it has is being taken away.
-_DEFAULTS: dict[str | int, tuple[object, ...]] = {
-    "apiVersion": ("v1",),
-    "defaultMode": (0o644,),
-    "divisor": ("0", "1"),
-    "dnsPolicy": ("ClusterFirst",),
-    "expirationSeconds": (3600,),
-    "failureThreshold": (3,),
-    "imagePullPolicy": ("Always", "IfNotPresent"),
-    "path": ("/",),
-    "periodSeconds": (10,),
-    "protocol": ("TCP",),
-    "restartPolicy": ("Always",),
-    "schedulerName": ("default-scheduler",),
-    "scheme": ("HTTP",),
-    "successThreshold": (1,),
-    "terminationGracePeriodSeconds": (30,),
-    "terminationMessagePath": ("/dev/termination-log",),
-    "terminationMessagePolicy": ("File",),
-    "timeoutSeconds": (1,),
-    "volumeMode": ("Filesystem",),
-}
 # What controllers and kubectl add, and the two names of one field.
 _NOT_THE_MANIFESTS = {
     "pod-template-hash",
@@ -46,18 +28,40 @@ _NOT_THE_MANIFESTS = {
 _SELECTORS = ("labelSelector", "namespaceSelector")
 
 
-def differences(written: Any, stored: Any, path: Path = ()) -> Iterator[Path]:
+class Revision:
+    """A pod template in two parts, so that one out of a snapshot is compared as its source would be."""
+
+    def __init__(self, template: Document, saved_digest: str | None) -> None:
+        self._kept = copy.deepcopy(template)
+        self._withheld = withhold(self._kept)
+        # A template that has the fields themselves is not out of a snapshot, whatever it is marked with.
+        self._digest = None if self._withheld else saved_digest
+
+    def matches(self, stored: Revision) -> bool:
+        if stored._digest is None:
+            return self._withheld == stored._withheld and self._is_alike(stored)
+        return digest(self._withheld) == stored._digest and self._is_alike(stored)
+
+    def hinges_on_withheld(self, stored: Revision) -> bool:
+        """Whether `matches` is a guess, should the stored one be out of a snapshot."""
+        return not stored._withheld and stored._digest is None and self._is_alike(stored)
+
+    def _is_alike(self, stored: Revision) -> bool:
+        return not any(_differences(self._kept, stored._kept))
+
+
+def _differences(written: Any, stored: Any, path: Path = ()) -> Iterator[Path]:
     if path and path[-1] in _SELECTORS and (written is None) != (stored is None):
         yield path
     elif isinstance(written, dict | None) and isinstance(stored, dict):
         for key in {**(written := written or {}), **stored}:
             if written.get(key) or key not in _NOT_THE_MANIFESTS:
-                yield from differences(written.get(key), stored.get(key), (*path, key))
+                yield from _differences(written.get(key), stored.get(key), (*path, key))
     elif isinstance(written, dict) and stored is None:
-        yield from differences(written, {}, path)
+        yield from _differences(written, {}, path)
     elif isinstance(written, list) and isinstance(stored, list) and len(written) == len(stored):
         for index, pair in enumerate(zip(written, stored, strict=True)):
-            yield from differences(*pair, (*path, index))
+            yield from _differences(*pair, (*path, index))
     elif not _agree(written, stored, path):
         yield path
 
@@ -66,8 +70,8 @@ def _agree(written: object, stored: object, path: Path) -> bool:
     if written == stored or not (written or stored):
         return True
     if written in (None, ""):
-        return stored in _DEFAULTS.get(path[-1], ())
+        return is_default(path[-1], stored)  # anything else that only it has is being taken away
     try:
-        return "env" not in path and parse_quantity(written) == parse_quantity(stored)
+        return parse_quantity(written) == parse_quantity(stored)
     except ValueError:
         return False

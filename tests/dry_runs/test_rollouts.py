@@ -47,6 +47,8 @@ TEMPLATES = {
     "nulls and empty fields": (sized(env=None) | {"securityContext": {}, "volumes": []}, sized(), False),
     "a variable taken away": (sized(), sized(env=SETTING), True),
     "a variable respelt": (sized(env=[{"name": "RATIO", "value": "1.1"}]), sized(env=SETTING), True),
+    "a variable added": (sized(env=SETTING), sized(), True),
+    "an argument respelt": (sized(args=["1.0"]), sized(args=["1"]), True),
     "a selector taken away": (sized(), sized() | {"nodeSelector": {ZONE: "a"}}, True),
     "a default restored": (sized(), sized() | {"dnsPolicy": "Default"}, True),
 }
@@ -56,11 +58,6 @@ TEMPLATES = {
 def test_what_counts_as_another_template(ask, written, stored, rolls):
     result = ask("place", [*nodes(1), *running(deployment(pods=stored), ["n1"])], [deployment(pods=written)])
     assert (rollout_of(result) is not None, result.json["notes"]) == (rolls, [])
-
-
-def test_a_change_in_what_snapshots_leave_out_is_remarked_on(ask):
-    result = ask("place", [*nodes(1), *running(deployment(), ["n1"])], [deployment(pods=sized(env=SETTING))])
-    assert "only in spec.containers[0].env, which a snapshot leaves out" in result.json["notes"][0]
 
 
 FULL_HOUSE = {

@@ -12,7 +12,7 @@ from functools import cached_property
 import msgspec
 from msgspec.structs import replace
 
-from kschedctl.api.changes import Path, dotted, holds
+from kschedctl.api.caveats import CaveatCode
 from kschedctl.api.kinds import from_document
 from kschedctl.api.meta import Document, Object
 from kschedctl.api.pod import REVISION_LABELS, Pod, PodStatus
@@ -20,13 +20,13 @@ from kschedctl.framework.schedule_one import Outcome
 from kschedctl.phrases import listed, quoted
 from kschedctl.simulation.api_server import admitted, create_pod
 from kschedctl.simulation.queue import Queue, Result
-from kschedctl.sources.coverage import SCRUBBED_FIELDS
 from kschedctl.workloads.admission import RejectedError
 from kschedctl.workloads.blueprint import Blueprint, generated
 from kschedctl.workloads.owners import owners_of
 from kschedctl.workloads.webhooks import injected_containers
 
 _LONGEST_PREFIX = 58
+_WITH_REVISIONS = ("Deployment", "Rollout", "StatefulSet", "DaemonSet")
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Controller(ABC):
         self.live = Blueprint(stored) if stored is not None else None
         self.before = self._existing_pods()
         # Those of them that were made from this very template.
-        self.current = self._current_pods() if self.before else []
+        self.current = self._current_pods() if self.before and blueprint.kind in _WITH_REVISIONS else []
         # By name: the pods that may stay, and those that this template supersedes.
         self.new = dict.fromkeys(pod.name for pod in (self.current if self.rolls else self.before))
         self.old = dict.fromkeys(pod.name for pod in self.before if pod.name not in self.new)
@@ -92,16 +92,20 @@ class Controller(ABC):
                 status = PodStatus(nominated_node_name=pod.status.nominated_node_name)
                 self.cluster.put(fresh := replace(pod, status=status))
                 self.queue.add(fresh)
-        if self.is_update and self.live is not None:
-            changes = self.blueprint.changes_from(self.live)
-            if changes and all(path[-1] in SCRUBBED_FIELDS and not self._live_has(path) for path in changes):
-                self.notes.append(
-                    f"{self.blueprint} is taken as changed, though only in {dotted(changes[0])}"
-                    f"{' and the like' * (len(changes) > 1)}, which a snapshot leaves out."
-                )
 
-    def _live_has(self, path: Path) -> bool:
-        return self.live is not None and holds(self.live.template, path)
+    def has_template_of(self, stored: Blueprint) -> bool:
+        if stored.obj is self.blueprint.obj:
+            return True
+        revision = self.blueprint.revision
+        is_same = revision.matches(stored.revision)
+        if self.simulation.coverage.scrubbed and revision.hinges_on_withheld(stored.revision):
+            self.simulation.doubt(
+                CaveatCode.REDACTED,
+                f"{self.blueprint} is taken as {'unchanged' if is_same else 'changed'}, but the snapshot is "
+                "anonymized or old, and does not tell which env, command and args it runs with. "
+                "Save one from the cluster with: kschedctl snapshot FILE",
+            )
+        return is_same
 
     def stored(self) -> Object:
         """The workload as the API server would keep it."""
@@ -193,7 +197,7 @@ class Controller(ABC):
     def revision(self, label: str, prefix: str = "") -> str:
         """That of the running pods if the template is theirs."""
         current = (pod.labels[label] for pod in self.current if label in pod.labels)
-        return next(current, prefix + self.blueprint.revision)
+        return next(current, prefix + self.blueprint.template_hash)
 
     @cached_property
     def template(self) -> Document:
@@ -224,7 +228,7 @@ class Controller(ABC):
 
     def _current_pods(self) -> list[Pod]:
         """An update may be under way, so the stored template need not be that of every pod."""
-        if self.live is None or self.blueprint.changes_from(self.live):
+        if self.live is None or not self.has_template_of(self.live):
             return []
         latest = self.live.at(("status", "updateRevision")) or _revision_of(self.before[-1])
         return [pod for pod in self.before if _revision_of(pod) in (latest, None)]

@@ -40,7 +40,7 @@ class JobController(ReplicaSetController):
 
     def next_pod(self) -> Pod:
         job, spec = self._job, self.blueprint.spec
-        uid = job.metadata.uid or self.blueprint.revision
+        uid = job.metadata.uid or self.blueprint.template_hash
         labels = {
             f"{prefix}{key}": value
             for prefix in (() if spec.manual_selector else ("batch.kubernetes.io/", ""))
@@ -55,9 +55,10 @@ class JobController(ReplicaSetController):
     @cached_property
     def _under_way(self) -> Job | None:
         """The stored Job, if this is still that one. A template cannot change, so another means a new Job."""
-        if self.live is None or not isinstance(self.live.obj, Job) or self.blueprint.changes_from(self.live):
+        is_hook = any(hook in annotations_of(self.blueprint.obj) for hook in _HOOKS)
+        if is_hook or self.live is None or not isinstance(self.live.obj, Job):
             return None
-        return None if any(hook in annotations_of(self.blueprint.obj) for hook in _HOOKS) else self.live.obj
+        return self.live.obj if self.has_template_of(self.live) else None
 
     @cached_property
     def _job(self) -> Object:

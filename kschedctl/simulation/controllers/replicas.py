@@ -125,7 +125,7 @@ class DeploymentController(ReplicaSetController):
         for name in {pod.controller.name for pod in self.before if pod.controller}:
             owner = self.cluster.get(ReplicaSet, name, self.blueprint.obj.namespace)
             if owner is not None and (stored := Blueprint(owner)).template:
-                verdicts[name] = not self.blueprint.changes_from(stored)
+                verdicts[name] = self.has_template_of(stored)
         return [
             pod
             for pod in self.before

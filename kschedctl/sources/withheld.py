@@ -1,0 +1,78 @@
+"""The fields that a snapshot withholds since they may hold secrets, and the digest that stands for them.
+
+The digest is part of the snapshot format: the same fields must give the same one in every release.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+
+from kschedctl.api.meta import Document
+from kschedctl.api.quantity import parse_quantity
+from kschedctl.api.server_defaults import is_default
+
+# On a workload, for what was taken out of its pod template.
+DIGEST_ANNOTATION = "kschedctl/withheld"
+# Two bytes miss one change in 65,536, and fit one wrong guess at a secret in as many.
+_DIGEST_BYTES = 2
+
+_FIELDS = frozenset({"env", "command", "args", "httpHeaders", "managedFields"})
+# The fields on the way to those. Going no further spares a label that is named `env`, and much time.
+_LEAD_THERE = frozenset(
+    {"metadata", "spec", "template", "jobTemplate", "volumeClaimTemplates"}
+    | {"containers", "initContainers", "ephemeralContainers"}
+    | {"livenessProbe", "readinessProbe", "startupProbe", "lifecycle", "postStart", "preStop"}
+    | {"exec", "httpGet", "strategy", "canary", "blueGreen", "steps", "analysis"}
+)
+# Deployment tools keep a copy of the whole manifest in an annotation.
+_COPY_KEY = re.compile(r"last-applied|/applied$|/original$")
+_COPY_TEXT = re.compile(r'"(env|command|args)\\*"\s*:')
+
+
+def take_out(value: Any) -> Any:
+    """Removes the fields from `value`, and returns them nested as they were."""
+    if isinstance(value, list):
+        return [take_out(item) for item in value]
+    if not isinstance(value, dict):
+        return {}
+    taken = {key: value.pop(key) for key in _FIELDS.intersection(value)}
+    for key in _LEAD_THERE.intersection(value):
+        taken[key] = take_out(value[key])
+    if isinstance(notes := value.get("annotations"), dict):
+        taken["annotations"] = {key: notes.pop(key) for key in list(notes) if _is_copy(key, notes[key])}
+    return taken
+
+
+def withhold(template: Document) -> Document:
+    """Like `take_out`, in a form that is the same for a manifest and for what the API server makes of it."""
+    withheld: Document = _canonical(take_out(template))
+    return withheld
+
+
+def digest(withheld: Document) -> str:
+    """Without a salt: each new one would give a guesser one more test of the same secret."""
+    if not withheld:
+        return "none"
+    return hashlib.sha256(msgspec.json.encode(withheld, order="sorted")).digest()[:_DIGEST_BYTES].hex()
+
+
+def _is_copy(key: str, note: object) -> bool:
+    return bool(_COPY_KEY.search(key) or _COPY_TEXT.search(str(note)))
+
+
+def _canonical(value: Any, field: str = "") -> Any:
+    if isinstance(value, dict):
+        entries = ((key, _canonical(item, key)) for key, item in value.items())
+        return {key: item for key, item in entries if item and not is_default(key, item)}
+    if isinstance(value, list):
+        items = [_canonical(item) for item in value]
+        return items if any(item != {} for item in items) else []
+    if field == "divisor":  # the only quantity among these fields
+        with suppress(ValueError):
+            return str(int(parse_quantity(value)))
+    return value
