@@ -37,6 +37,7 @@ GATES = {
     "MatchLabelKeysInPodAffinity": Gate(29, on=31, locked=33),
     "MatchLabelKeysInPodTopologySpreadSelectorMerge": Gate(34, on=34),
     "NodeDeclaredFeatures": Gate(35, on=36, locked=37),
+    "OpportunisticBatching": Gate(35, on=35),
     "PodLevelResources": Gate(32, on=34, modelled=34),
     "PodLevelResourcesFixDefaulting": Gate(37, on=37),
     "StorageCapacityScoring": Gate(33, on=37),

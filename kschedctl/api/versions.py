@@ -73,6 +73,9 @@ class Behaviours:
     narrowing_to_no_such_node_is_an_error: bool
     one_node_suffices_without_scorers: bool
     gated_pods_keep_nominations: bool
+    opportunistic_batching: bool
+    batching_rescores: bool
+    extended_resources_stop_batching: bool
     image_locality_counts_init_containers: bool
     image_locality_counts_image_volumes: bool
     image_volumes_raise_the_ceiling: bool
@@ -202,6 +205,9 @@ def behaviours_of(given: Version, feature_gates: Mapping[str, bool] | None = Non
         narrowing_to_no_such_node_is_an_error=not since(29, 5),
         one_node_suffices_without_scorers=since(30),
         gated_pods_keep_nominations=since(37),
+        opportunistic_batching="OpportunisticBatching" in gates,
+        batching_rescores=since(37),
+        extended_resources_stop_batching="DRAExtendedResource" in gates and not since(36),
         image_locality_counts_init_containers=since(30),
         image_locality_counts_image_volumes=since(36),
         image_volumes_raise_the_ceiling=since(37),

@@ -56,6 +56,10 @@ class Chance:
             self._next_start = (self._start + int(hits[wanted])) % len(order)
         return np.sort(order[hits[:wanted]])
 
+    def skip_search(self) -> None:
+        """For a pod that gets its node without one, so that the next search begins where this would have."""
+        self._next_start = self._start
+
     def drawn(self, tied: list[int]) -> tuple[int, ...]:
         """The same nodes, with the winner first."""
         first = self.below(len(tied))

@@ -20,6 +20,7 @@ from kschedctl.framework.status import SUCCESS
 from kschedctl.plugins.registry import IN_TREE
 from kschedctl.simulation.api_server import delete_pod, renew_ephemeral_claims
 from kschedctl.simulation.assembly import default_profile
+from kschedctl.simulation.batching import OpportunisticBatch
 from kschedctl.simulation.simulation import Simulation
 from kschedctl.simulation.storage import provision_for
 
@@ -72,6 +73,7 @@ class Queue:
         self._failures: dict[Hashable, tuple[Result, bool]] = {}
         self._bound = 0
         self._reuse = Reuse()
+        self._batch = OpportunisticBatch(self.simulation)
         # A pod that was held when the queue began is not tried again.
         self._refusals = Counter(dict.fromkeys(self.permits.waiting, _MOST_REFUSALS))
         self._sorting = next(iter(self.simulation.profiles.values()), None) or default_profile(
@@ -110,6 +112,7 @@ class Queue:
         """For a change that may have made room."""
         self._departures += 1
         self._failures.clear()
+        self._batch.expire()
 
     def run(self) -> bool:
         """Until no pod is left that could be placed. Says whether any was."""
@@ -165,6 +168,7 @@ class Queue:
             attempt = schedule_one(
                 simulation.cycle(pod, profile, self.permits, results), preempt=self.preempt
             )
+            attempt = self._batch.hinted(attempt)
             if attempt.node is None:
                 result = Result(pod, attempt.outcome, message=attempt.message)
             elif (result := self._place(attempt, attempt.node)).node is not None:
