@@ -83,11 +83,6 @@ class PodSpec(Value, frozen=True):
             for index, container in enumerate(containers):
                 yield group, index, container
 
-    def without_inert_volumes(self) -> Self:
-        """Such as a service account's token: they differ only in a generated name, which no plugin reads."""
-        volumes = tuple(volume for volume in self.volumes if volume != Volume(name=volume.name))
-        return self if len(volumes) == len(self.volumes) else replace(self, volumes=volumes)
-
 
 class ContainerStatus(Value, frozen=True):
     name: str = ""
@@ -104,6 +99,9 @@ class PodStatus(Value, frozen=True):
     init_container_statuses: tuple[ContainerStatus, ...] = ()
     resource_claim_statuses: tuple[PodResourceClaim, ...] = ()
     extended_resource_claim_status: PodResourceClaim = PodResourceClaim()
+    # What the kubelet reports of the pod as a whole.
+    resources: Resources | None = None
+    allocated_resources: ResourceList = NO_RESOURCES
 
     def condition(self, condition_type: str) -> Condition | None:
         for condition in self.conditions:
@@ -145,6 +143,11 @@ class Pod(Object, frozen=True):
         return owned_by_node or self.metadata.annotations.mirror_pod is not None
 
     @property
+    def is_fixture(self) -> bool:
+        """Whether it belongs to its node, and comes and goes with it."""
+        return self.is_daemon or self.is_static
+
+    @property
     def likeness(self) -> Hashable:
         """Equal for pending pods that the scheduler cannot tell apart."""
         is_unique = (
@@ -155,7 +158,8 @@ class Pod(Object, frozen=True):
         # PodSpec lacks those fields, but a controller's pods with equal labels have one template.
         if not self.controller and self.may_need_node_features:
             return self
-        return self.namespace, self.labels, self.controller, self.spec.without_inert_volumes()
+        volumes = tuple(volume for volume in self.spec.volumes if not volume.is_inert)
+        return self.namespace, self.labels, self.controller, replace(self.spec, volumes=volumes)
 
     @property
     def may_need_node_features(self) -> bool:

@@ -7,12 +7,9 @@ from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-import msgspec
-
-from kschedctl.api.maps import ResourceList, decode_custom
+from kschedctl.api.maps import ResourceList
 from kschedctl.api.pod import Container, ContainerStatus, Pod, Resources
 from kschedctl.api.quantity import in_scheduler_units
-from kschedctl.errors import InputError
 
 # What scoring assumes for a container without a request, in thousandths: 100m and 200Mi.
 NON_ZERO_DEFAULTS = {"cpu": 100, "memory": 200 * 2**20 * 1000}
@@ -28,20 +25,8 @@ class Sizing(NamedTuple):
     overhead: ResourceList
     statuses: tuple[ContainerStatus, ...]
     resize_infeasible: bool
-    # What the kubelet reports of the pod as a whole. It is read only for pods with pod-level requests.
+    # What the kubelet reports of the pod as a whole.
     pod_status: ContainerStatus | None = None
-
-
-class _WithPodStatus(msgspec.Struct):
-    status: ContainerStatus = ContainerStatus()
-
-
-def _pod_status(pod: Pod) -> ContainerStatus | None:
-    try:
-        status = msgspec.json.decode(pod.raw, type=_WithPodStatus, dec_hook=decode_custom).status
-    except msgspec.ValidationError as fault:
-        raise InputError(f"pod {pod.key}: {fault}") from None
-    return None if status.resources is None else status
 
 
 def sizing(pod: Pod) -> Sizing:
@@ -54,7 +39,7 @@ def sizing(pod: Pod) -> Sizing:
         spec.overhead,
         status.container_statuses + status.init_container_statuses,
         resize is not None and resize.reason == "Infeasible",
-        _pod_status(pod) if status.phase and spec.resources.requests else None,
+        ContainerStatus("", status.resources, status.allocated_resources) if status.resources else None,
     )
 
 

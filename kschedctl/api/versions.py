@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 from kschedctl.api.caveats import Caveat, CaveatCode
@@ -125,7 +126,7 @@ class Behaviours:
     read_write_once_pod_conflict: str
     device_timeout: str
 
-    @property
+    @cached_property
     def accounting(self) -> Accounting:
         """How the pods on a node are added up."""
         return Accounting(

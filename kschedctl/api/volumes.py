@@ -59,6 +59,11 @@ class Volume(DiskSources, frozen=True):
     ephemeral: EphemeralSource | None = None
     image: ImageSource | None = None
 
+    @property
+    def is_inert(self) -> bool:
+        """Such as a service account's token, whose generated name no plugin reads."""
+        return self == Volume(name=self.name)
+
     def claim_name(self, pod_name: str) -> str | None:
         if self.persistent_volume_claim is not None:
             return self.persistent_volume_claim.claim_name

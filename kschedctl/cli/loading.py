@@ -46,7 +46,9 @@ def scheduler_choice(flags: SchedulerFlags) -> SchedulerChoice:
     return SchedulerChoice(config, flags.config, version, flags.assume_scheduler or (), gates)
 
 
-def read_source(flags: ClusterFlags, *, events_of: str | None = None, all_events: bool = False) -> Inventory:
+def read_source(
+    flags: ClusterFlags, *, events_of: str | None = None, all_events: bool = False, packed: bool = False
+) -> Inventory:
     live = {"--kubeconfig": flags.kubeconfig, "--context": flags.context, "--as": flags.impersonate}
     given = [
         name for name, value in {"--demo": flags.demo, "--snapshot": flags.snapshot, **live}.items() if value
@@ -56,7 +58,7 @@ def read_source(flags: ClusterFlags, *, events_of: str | None = None, all_events
     if flags.demo:
         return read_demo()
     if flags.snapshot:
-        inventory = open_cluster(flags.snapshot)
+        inventory = open_cluster(flags.snapshot, packed=packed)
         _warn_of_slips(obj for obj in inventory.objects if type(obj) is Node)  # they may be hand-written
         return inventory
     # The Kubernetes client takes half a second to import.

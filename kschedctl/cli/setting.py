@@ -59,7 +59,7 @@ def prepare(
     if choice is None:
         load_plugins(scheduler.plugin or ())
         choice = loading.scheduler_choice(scheduler)
-    inventory = loading.read_source(source, events_of=inputs.namespace, all_events=all_events)
+    inventory = loading.read_source(source, events_of=inputs.namespace, all_events=all_events, packed=True)
     simulation = assemble(inventory, choice)
     collector.resume()
     calls.connect(simulation)

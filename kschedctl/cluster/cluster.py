@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import repeat
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
@@ -14,6 +15,8 @@ from kschedctl.api.maps import Labels
 from kschedctl.api.meta import Namespace, Object
 from kschedctl.api.node import Node
 from kschedctl.api.pod import Pod
+from kschedctl.api.shapes import PackedPods
+from kschedctl.cluster.pods import PodTable
 from kschedctl.cluster.table import Ints, Measure, Table, Vector, ints, keep_recent
 
 ObjectT = TypeVar("ObjectT", bound=Object)
@@ -27,12 +30,21 @@ _LONGEST_REPLAY = 256
 class _Total:
     per_node: Ints
     moves_seen: int
+    by_shape: dict[int, int] = field(default_factory=dict)
 
 
 @dataclass
 class _Derived:
     value: Any
     kinds: set[type[Object]]
+
+
+class Move(NamedTuple):
+    """A pod of this shape has come to a node (+1), or left it (-1)."""
+
+    shape: int
+    node: int
+    sign: int
 
 
 class Mark(NamedTuple):
@@ -45,20 +57,27 @@ class Mark(NamedTuple):
 class Cluster:
     """Nodes and pods are known by their row in `nodes` and `pods`, which never changes."""
 
-    def __init__(self, objects: Iterable[Object]) -> None:
-        """Of two objects with one kind and name, the later counts."""
+    def __init__(self, objects: Iterable[Object], packed: PackedPods | None = None) -> None:
+        """Of two objects with one kind and name, the later counts. The packed pods come first."""
         self._objects: dict[type[Object], dict[str, dict[str, Any]]] = defaultdict(lambda: defaultdict(dict))
         # The kinds that the index being derived has looked at.
         self._consulted: set[type[Object]] = set()
+        pods = []
         for obj in objects:
-            self._objects[type(obj)][obj.metadata.namespace][obj.metadata.name] = obj
+            if type(obj) is Pod:
+                pods.append(obj)
+            else:
+                self._objects[type(obj)][obj.metadata.namespace][obj.metadata.name] = obj
         self.nodes = Table(sorted(self.all(Node), key=lambda node: node.name))
-        self.pods = Table(self.all(Pod))
+        self.pods = PodTable(pods, packed)
         self._node_rows = {node.name: row for row, node in enumerate(self.nodes.rows)}
-        self._pod_rows = {pod: row for row, pod in enumerate(self.pods.rows)}
-        self._node_of = Vector(ints(map(self._seat, self.pods.rows)))
-        self._nominees = {pod for pod in self.pods.rows if _is_nominee(pod)}
-        self._moves: list[tuple[Pod, int, int]] = []
+        seats = ints(map(self._node_rows.get, self.pods.node_names(), repeat(NOWHERE)))
+        seats[self.pods.where(lambda pod: pod.finished)] = NOWHERE
+        self._node_of = Vector(seats)
+        self._nominees = set(self.pods.where(_is_nominee).nonzero()[0].tolist())
+        # By shape, how many pods are on nodes.
+        self._seated = Counter(dict(enumerate(np.bincount(self.pods.shape_of[seats != NOWHERE]).tolist())))
+        self._moves: list[Move] = []
         self._totals: dict[Measure[Pod, Any], _Total] = {}
         self._derived: dict[Callable[[Cluster], Any], _Derived] = {}
         # By kind, the indexes that a change to one of its objects outdates.
@@ -67,20 +86,28 @@ class Cluster:
         self._undo: list[Callable[[], object]] | None = None
 
     def get(self, kind: type[ObjectT], name: str, namespace: str = "") -> ObjectT | None:
+        if kind is Pod:
+            row = self.pods.find(name, namespace)
+            return None if row is None else self.pods[row]  # type: ignore[return-value]
         self._consulted.add(kind)
         found: ObjectT | None = self._objects[kind][namespace].get(name)
         return found
 
     def all(self, kind: type[ObjectT], namespace: str | None = None) -> list[ObjectT]:
+        """For some of the pods, `pods.select` is far quicker."""
+        if kind is Pod:
+            return cast(list[ObjectT], [self.pods[row] for row in self.pods.rows_in(namespace).tolist()])
         self._consulted.add(kind)
         if namespace is not None:
             return list(self._objects[kind][namespace].values())
         return [obj for named in self._objects[kind].values() for obj in named.values()]
 
     def objects(self) -> list[Object]:
-        return [obj for kind in list(self._objects) for obj in self.all(kind)]
+        return [*(obj for kind in list(self._objects) for obj in self.all(kind)), *self.all(Pod)]
 
     def has_any(self, kind: type[Object]) -> bool:
+        if kind is Pod:
+            return bool(len(self.pods.rows_in(None)))
         self._consulted.add(kind)
         return any(self._objects[kind].values())
 
@@ -105,13 +132,13 @@ class Cluster:
     @property
     def nominees(self) -> list[Pod]:
         """Pending pods for which a node is being cleared."""
-        return sorted(self._nominees, key=self._pod_rows.__getitem__)
+        return [self.pods[row] for row in sorted(self._nominees)]
 
     def node_row(self, name: str) -> int | None:
         return self._node_rows.get(name)
 
     def pod_row(self, pod: Pod) -> int:
-        return self._pod_rows[pod]
+        return self.pods.row_of(pod)
 
     def pods_on(self, node: int) -> Ints:
         return np.flatnonzero(self.node_of == node)
@@ -123,24 +150,31 @@ class Cluster:
     def only_pods_moved_since(self, mark: Mark) -> bool:
         return mark.other_changes == self._other_changes
 
-    def nodes_touched_since(self, mark: Mark) -> Ints:
-        return ints({node for _, node, _ in self._moves[mark.moves :]})
+    def moves_since(self, mark: Mark) -> list[Move]:
+        return self._moves[mark.moves :]
 
     def total(self, measure: Measure[Pod, Any], nodes: Ints | None = None) -> Ints:
         """For each node, or for these, the measure summed over its pods."""
-        total, size = self._totals.pop(measure, None), len(self.nodes)
+        total, size = self._totals.pop(measure, None), len(self.nodes.rows)
         if total is None or len(self._moves) - total.moves_seen > _LONGEST_REPLAY:
-            rows, weights = self.pods.weighed(measure)
-            sums = np.zeros(size + 1, np.int64)  # the spare cell is where NOWHERE points
-            np.add.at(sums, self.node_of[rows], weights)
-            total = _Total(sums[:size], len(self._moves))
-        for pod, node, sign in self._moves[total.moves_seen :]:
-            total.per_node = _padded(total.per_node, node + 1)
-            total.per_node[node] += sign * measure.weigh(measure.trait(pod))
+            total = _Total(self._summed(measure), len(self._moves))
+        for shape, node, sign in self._moves[total.moves_seen :]:
+            if (weight := total.by_shape.get(shape)) is None:
+                weight = total.by_shape[shape] = measure.weigh(measure.trait(self.pods.shapes.rows[shape]))
+            if weight:
+                total.per_node = _padded(total.per_node, node + 1)
+                total.per_node[node] += sign * weight
         total.moves_seen = len(self._moves)
         keep_recent(self._totals, measure, total)
         per_node = _padded(total.per_node, size)
         return per_node[:size].copy() if nodes is None else per_node[nodes]
+
+    def _summed(self, measure: Measure[Pod, Any]) -> Ints:
+        sums = np.zeros(len(self.nodes) + 1, np.int64)  # the spare cell is where NOWHERE points
+        if any(map(self._seated.get, self.pods.shapes.weighed(measure)[0].tolist())):
+            rows, weights = self.pods.weighed(measure)
+            np.add.at(sums, self.node_of[rows], weights)
+        return sums[:-1]
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -161,12 +195,12 @@ class Cluster:
 
     def put(self, obj: Object) -> None:
         """Add an object, or replace the one of its kind and name."""
-        old = self.get(type(obj), obj.name, obj.namespace)
         if isinstance(obj, Pod):
-            if old is not None:
-                self.delete(old)
+            if (row := self.pods.find(obj.metadata.name, obj.metadata.namespace)) is not None:
+                self._delete_pod(obj, row)
             self._add_pod(obj)
-        elif isinstance(obj, Node):
+            return
+        if isinstance(obj, Node):
             self._put_node(obj)
         self._store(obj, obj)
 
@@ -174,17 +208,14 @@ class Cluster:
         if isinstance(obj, Node):
             raise TypeError("a node keeps its row, so only a rollback can take it out")
         if isinstance(obj, Pod):
-            self._move(self._pod_rows[obj], NOWHERE)
-            self._nominate(obj, False)
-        self._store(obj, None)
+            self._delete_pod(obj, self.pods.row_of(obj))
+        else:
+            self._store(obj, None)
 
     def _keep(self, index: Callable[[Cluster], Any], derived: _Derived) -> None:
         self._derived[index] = derived
         for kind in derived.kinds:
             self._dependents[kind].add(index)
-
-    def _seat(self, pod: Pod) -> int:
-        return NOWHERE if pod.finished else self._node_rows.get(pod.spec.node_name, NOWHERE)
 
     def _on_rollback(self, step: Callable[[], object]) -> None:
         if self._undo is not None:
@@ -197,39 +228,44 @@ class Cluster:
             del named[key.name]
         else:
             named[key.name] = obj
-        if not isinstance(key, Pod):
-            self._other_changes += 1
-            for index in self._dependents.pop(type(key), ()):
-                self._derived.pop(index, None)
+        self._other_changes += 1
+        for index in self._dependents.pop(type(key), ()):
+            self._derived.pop(index, None)
         self._on_rollback(lambda: self._store(key, old))
 
     def _add_pod(self, pod: Pod) -> None:
-        row, earlier_row = len(self.pods), self._pod_rows.get(pod)
-        self.pods.append(pod)
+        row = len(self.pods)
+        self._on_rollback(self.pods.append(pod))
         self._node_of.append(NOWHERE)
-        self._pod_rows[pod] = row
+        self._on_rollback(self._node_of.pop)
+        self._name(pod, row, None)
+        if pod.spec.node_name and not pod.finished:
+            self._move(row, self._node_rows.get(pod.spec.node_name, NOWHERE))
+        self._nominate(row, _is_nominee(pod))
 
-        def remove() -> None:
-            self.pods.pop()
-            self._node_of.pop()
-            del self._pod_rows[pod]
-            if earlier_row is not None:
-                self._pod_rows[pod] = earlier_row
+    def _delete_pod(self, pod: Pod, row: int) -> None:
+        self._move(row, NOWHERE)
+        self._nominate(row, False)
+        self._name(pod, None, row)
 
-        self._on_rollback(remove)
-        self._move(row, self._seat(pod))
-        self._nominate(pod, _is_nominee(pod))
+    def _name(self, pod: Pod, row: int | None, old: int | None) -> None:
+        self.pods.name(pod, row)
+        self._on_rollback(lambda: self._name(pod, old, row))
 
     def _move(self, row: int, node: int) -> None:
-        old = int(self.node_of[row])
-        self.node_of[row] = node
-        self._moves += [(self.pods[row], at, sign) for at, sign in ((old, -1), (node, 1)) if at != NOWHERE]
+        if (old := self.node_of.item(row)) == node:
+            return
+        self.node_of[row], shape = node, self.pods.shape_of.item(row)
+        for at, sign in ((old, -1), (node, 1)):
+            if at != NOWHERE:
+                self._moves.append(Move(shape, at, sign))
+                self._seated[shape] += sign
         self._on_rollback(lambda: self._move(row, old))
 
-    def _nominate(self, pod: Pod, nominated: bool) -> None:
-        if nominated != (pod in self._nominees):
-            self._nominees ^= {pod}
-            self._on_rollback(lambda: self._nominate(pod, not nominated))
+    def _nominate(self, row: int, nominated: bool) -> None:
+        if nominated != (row in self._nominees):
+            self._nominees ^= {row}
+            self._on_rollback(lambda: self._nominate(row, not nominated))
 
     def _put_node(self, node: Node) -> None:
         if (row := self.node_row(node.name)) is not None:

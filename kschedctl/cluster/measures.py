@@ -14,7 +14,7 @@ from kschedctl.api.quantity import in_scheduler_units
 from kschedctl.api.requests import Accounting, Sizing, pod_requests, sizing
 from kschedctl.api.selectors import LabelSelector
 from kschedctl.cluster.cluster import NOWHERE, Cluster
-from kschedctl.cluster.table import Mask, Measure
+from kschedctl.cluster.table import Ints, Mask, Measure, read_only
 
 
 class Allocatable(Measure[Node, ResourceList], frozen=True):
@@ -26,6 +26,13 @@ class Allocatable(Measure[Node, ResourceList], frozen=True):
 
     def weigh(self, value: ResourceList) -> int:
         return in_scheduler_units(self.resource, value.get(self.resource, 0))
+
+    def __call__(self, cluster: Cluster) -> Ints:
+        return read_only(cluster.nodes.weights(self))
+
+
+def allocatable(cluster: Cluster, resource: str) -> Ints:
+    return cluster.derived(Allocatable(resource))
 
 
 class Requested(Measure[Pod, Sizing], frozen=True):

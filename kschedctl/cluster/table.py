@@ -16,11 +16,18 @@ Row = TypeVar("Row")
 V = TypeVar("V", bound=Hashable)
 Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
+ArrayT = TypeVar("ArrayT", Ints, Mask)
 _MEASURES_KEPT = 1024
 
 
 def ints(values: Iterable[int]) -> Ints:
     return np.fromiter(values, np.int64)
+
+
+def read_only(array: ArrayT) -> ArrayT:
+    """For an array that is shared."""
+    array.flags.writeable = False
+    return array
 
 
 def keep_recent(cache: dict[Any, Any], key: object, value: object) -> None:
@@ -30,7 +37,7 @@ def keep_recent(cache: dict[Any, Any], key: object, value: object) -> None:
         del cache[next(iter(cache))]
 
 
-class Measure(msgspec.Struct, Generic[Row, V], frozen=True):
+class Measure(msgspec.Struct, Generic[Row, V], frozen=True, cache_hash=True):
     """A number for each row that depends on one trait of it. Equal measures share their results."""
 
     @staticmethod
@@ -54,20 +61,16 @@ class Vector:
     """An integer array that grows at its end."""
 
     def __init__(self, values: Ints) -> None:
-        self._buffer, self._size = values, len(values)
-
-    @property
-    def array(self) -> Ints:
-        return self._buffer[: self._size]
+        self.array = self._buffer = values
 
     def append(self, value: int) -> None:
-        if self._size == len(self._buffer):
-            self._buffer = np.concatenate([self._buffer, np.zeros(self._size // 4 + 16, np.int64)])
-        self._buffer[self._size] = value
-        self._size += 1
+        if (size := len(self.array)) == len(self._buffer):
+            self._buffer = np.concatenate([self._buffer, np.zeros(size // 4 + 16, np.int64)])
+        self._buffer[size] = value
+        self.array = self._buffer[: size + 1]
 
     def pop(self) -> None:
-        self._size -= 1
+        self.array = self.array[:-1]
 
 
 class _Shelves(msgspec.Struct):
@@ -155,7 +158,7 @@ class Table(Generic[Row]):
     def weighed_values(self, measure: Measure[Row, V]) -> list[V]:
         """The distinct values that weigh anything. Some may belong to no row any more."""
         values = self.column(measure.trait).values
-        return [values[code] for code in self._by_code(measure).nonzero()[0].tolist()]
+        return [values[code] for code in (self._by_code(measure) != 0).nonzero()[0].tolist()]
 
     def _by_code(self, measure: Measure[Row, Any]) -> Ints:
         column = self.column(measure.trait)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 import msgspec
 import numpy as np
 
@@ -10,7 +12,9 @@ from kschedctl.api.node import Node, Taint, Toleration, untolerated
 from kschedctl.api.pod import Pod
 from kschedctl.api.selectors import NodeSelector, NodeSelectorTerm, Requirement, equalities
 from kschedctl.cluster.cluster import Cluster
-from kschedctl.cluster.table import Column, Ints, Mask
+from kschedctl.cluster.table import Column, Ints, Mask, read_only
+
+_SAMPLED = 64
 
 
 class _Label(msgspec.Struct, frozen=True):
@@ -107,36 +111,56 @@ def tolerated_by(cluster: Cluster, tolerations: tuple[Toleration, ...]) -> Mask:
     return taint_column(cluster).where(lambda taints: not untolerated(taints, tolerations))
 
 
-class _Labelled(msgspec.Struct, frozen=True):
-    key: str
-
-    def __call__(self, cluster: Cluster) -> Mask:
-        mask = ~label_column(cluster, self.key).among([None])
-        mask.flags.writeable = False  # it is shared
-        return mask
-
-
 class Topology:
     """The domains of one label key. Nodes without the key form a domain too, named None."""
 
     def __init__(self, cluster: Cluster, key: str) -> None:
         column = label_column(cluster, key)
-        self.names = column.values
-        self.domain_of = column.codes
-        self.has_key = cluster.derived(_Labelled(key))
+        self.names = list(column.values)
+        self.domain_of = read_only(column.codes.copy())
+        self.has_key = read_only(~column.among([None]))
+        self.is_everywhere = bool(self.has_key.all())
+        self._members = np.bincount(self.domain_of, minlength=len(self.names))
+        self._is_by_node = self._members.max(initial=0) <= 1
 
-    def per_domain(self, per_node: Ints | Mask) -> Ints:
+    @staticmethod
+    def of(cluster: Cluster, key: str) -> Topology:
+        return cluster.derived(_TopologyOf(key))
+
+    def per_domain(self, per_node: Ints | Mask, among: Mask | None = None) -> Ints:
         """Few nodes have pods of any one kind, so only those are added up."""
-        sums, nodes = np.zeros(len(self.names), np.int64), (per_node != 0).nonzero()[0]
+        counted = per_node != 0
+        nodes = (counted if among is None else counted & among).nonzero()[0]
+        sums = np.zeros(len(self.names), np.int64)
         np.add.at(sums, self.domain_of[nodes], per_node[nodes].astype(np.int64, copy=False))
         return sums
 
     def occupied(self, nodes: Ints | Mask) -> Mask:
         """For each domain, whether it has one of the nodes."""
-        found = np.zeros(len(self.names), np.bool_)
-        found[self.domain_of[nodes]] = True
+        found, rows = (
+            np.zeros(len(self.names), np.bool_),
+            nodes.nonzero()[0] if nodes.dtype == bool else nodes,
+        )
+        found[self.domain_of[rows[_sample(len(rows))]]] = True
+        if np.count_nonzero(found) < np.count_nonzero(self._members):  # a few nodes mostly cover all zones
+            found[self.domain_of[rows]] = True
         return found
 
     def shared(self, per_node: Ints) -> Ints:
         """For each node the sum over its domain, or 0 if it lacks the key."""
-        return self.per_domain(per_node * self.has_key)[self.domain_of]
+        if self._is_by_node:
+            return per_node if self.is_everywhere else per_node * self.has_key
+        return self.per_domain(per_node, self.has_key)[self.domain_of]
+
+
+@lru_cache(maxsize=8192)
+def _sample(size: int) -> Ints:
+    """Scattered, since zones may follow each other in blocks or in turn."""
+    return np.arange(min(size, _SAMPLED)) ** 2 * 7919 % max(size, 1)
+
+
+class _TopologyOf(msgspec.Struct, frozen=True):
+    key: str
+
+    def __call__(self, cluster: Cluster) -> Topology:
+        return Topology(cluster, self.key)

@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 
 from kschedctl.api.pod import Pod
 from kschedctl.cluster.cluster import Cluster
-from kschedctl.cluster.table import Ints, Measure, ints
+from kschedctl.cluster.table import ArrayT, Ints, Measure, ints, read_only
 
 
-@dataclass(frozen=True)
-class Placements:
+class Placements(Struct, frozen=True):
     """Pod `pods[i]` at position `positions[i]` of a view."""
 
-    pods: Ints = field(default_factory=lambda: ints(()))
-    positions: Ints = field(default_factory=lambda: ints(()))
+    pods: Ints
+    positions: Ints
 
     def __len__(self) -> int:
         return len(self.pods)
@@ -26,8 +26,10 @@ class Placements:
         return Placements(np.append(self.pods, other.pods), np.append(self.positions, other.positions))
 
 
-@dataclass(frozen=True)
-class View:
+_NO_PODS = Placements(ints(()), ints(()))
+
+
+class View(Struct, frozen=True):
     """Each position is a what-if of its own: a pod removed from one node is not missed by the others.
 
     That is how preemption asks about a thousand nodes at once.
@@ -35,23 +37,28 @@ class View:
 
     cluster: Cluster
     nodes: Ints
-    removed: Placements = Placements()
-    added: Placements = Placements()
+    removed: Placements = _NO_PODS
+    added: Placements = _NO_PODS
+    # Whether it is just the cluster's nodes, as they are.
+    is_plain: bool = False
 
     @classmethod
     def of_all(cls, cluster: Cluster) -> View:
-        return cls(cluster, np.arange(len(cluster.nodes)))
+        return cls(cluster, _rows(len(cluster.nodes)), is_plain=True)
+
+    @classmethod
+    def of_one(cls, cluster: Cluster, node: int) -> View:
+        return cls(cluster, ints([node]))
 
     def __len__(self) -> int:
         return len(self.nodes)
 
-    @property
-    def is_plain(self) -> bool:
-        """Whether it is just the cluster's nodes, as they are."""
-        return len(self.nodes) == len(self.cluster.nodes) and not self.removed and not self.added
-
     def adding(self, pods: Placements) -> View:
-        return replace(self, added=self.added + pods)
+        return View(self.cluster, self.nodes, self.removed, self.added + pods)
+
+    def of(self, per_node: ArrayT) -> ArrayT:
+        """For each position, its node's entry."""
+        return per_node if self.is_plain else per_node[self.nodes]
 
     def sum(self, measure: Measure[Pod, Any], over: Placements) -> Ints:
         sums = np.zeros(len(self), np.int64)
@@ -65,5 +72,12 @@ class View:
         return self.sum(measure, self.added) - self.sum(measure, self.removed)
 
     def total(self, measure: Measure[Pod, Any]) -> Ints:
+        if self.is_plain:
+            return self.cluster.total(measure)
         standing = self.cluster.total(measure, self.nodes)
         return standing + self.change(measure) if self.added or self.removed else standing
+
+
+@lru_cache(maxsize=8)
+def _rows(count: int) -> Ints:
+    return read_only(np.arange(count))

@@ -45,7 +45,7 @@ class Chance:
         """The feasible nodes that are scored."""
         self._next_start = self._start
         if not self.sample:
-            return np.flatnonzero(feasible)
+            return feasible.nonzero()[0]
         order = np.roll(cycle.cluster.derived(_search_order), -self._start)
         hits, wanted = (
             np.flatnonzero(feasible[order]),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, cast
 
@@ -32,7 +33,7 @@ class StateKey(Generic[T]):
     when_missing: str = "not found"
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Cycle:
     pod: Pod
     cluster: Cluster
@@ -40,7 +41,7 @@ class Cycle:
     profile: Profile
     chance: Chance = field(default_factory=Chance)
     permits: Permits = field(default_factory=Permits)
-    # What is known from earlier pods with this spec, if anything is kept.
+    # What is known from earlier pods of this shape, if anything is kept.
     results: Results | None = None
     # Filled step by step, unless it is None.
     trace: list[Step] | None = None
@@ -54,6 +55,14 @@ class Cycle:
     def log(self, point: str, plugin: str, result: Status | str) -> None:
         if self.trace is not None:
             self.trace.append(Step(point, plugin, result if isinstance(result, str) else _in_words(result)))
+
+    def lasting(self, derive: Callable[[Cycle], T]) -> T:
+        """`derive(cycle)`, which replicas share. It may read the pod's shape, and objects other than pods."""
+        if self.results is None:
+            return derive(self)
+        if derive not in (known := self.results.lasting):
+            known[derive] = derive(self)
+        return cast(T, known[derive])
 
     def write(self, key: StateKey[T], value: T) -> None:
         self.state[key] = value

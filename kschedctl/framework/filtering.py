@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property, reduce
+from functools import reduce
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from kschedctl.cluster.topology import everywhere, name_column
 from kschedctl.cluster.view import Placements, View
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.failure import Failure, Refusal
-from kschedctl.framework.interface import FilterPlugin, PreFilterPlugin, Reads
+from kschedctl.framework.interface import FilterPlugin, PreFilterPlugin
 from kschedctl.framework.status import (
     SUCCESS,
     Code,
@@ -28,7 +28,7 @@ from kschedctl.framework.status import (
 from kschedctl.phrases import quoted
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Filtering:
     # Each plugin's verdicts if it ran alone; None if it skips this pod.
     alone: dict[str, Verdicts | None]
@@ -44,9 +44,9 @@ class Filtering:
     unasked: dict[str, Mask] = field(default_factory=dict)
     bare_nodes: bool = False
 
-    @cached_property
+    @property
     def feasible(self) -> Mask:
-        return self.first.ok & (self.halt == SUCCESS)
+        return self.first.ok if self.halt == SUCCESS else np.zeros_like(self.first.ok)
 
 
 class _PreFilters:
@@ -152,8 +152,9 @@ def find_nodes_that_fit(cycle: Cycle) -> Filtering:
     if fault := pre.no_such_node():
         return Filtering(alone, Verdicts.uniform(len(view), fault), fault, cycle)
     first = excluded.then(first)
-    errors = np.flatnonzero(first.having(Code.ERROR))
-    return Filtering(alone, first, first[int(errors[0])] if len(errors) else SUCCESS, cycle)
+    if first.has(Code.ERROR) and (errors := first.having(Code.ERROR)).any():
+        return Filtering(alone, first, first[int(errors.argmax())], cycle)
+    return Filtering(alone, first, SUCCESS, cycle)
 
 
 def run_filters(cycle: Cycle, view: View) -> Verdicts:
@@ -177,7 +178,7 @@ def collect_failures(cycle: Cycle, filtering: Filtering) -> Iterator[tuple[str, 
                 if failure.where.any():
                     yield name, failure
         unexplained |= verdicts.having(Code.ERROR)
-        for index in np.unique(verdicts.which[unexplained]).tolist():
+        for index in np.bincount(verdicts.which[unexplained]).nonzero()[0].tolist():
             where = unexplained & (verdicts.which == index)
             yield name, Refusal(cycle, view, where, verdicts.statuses[index])
 
@@ -205,12 +206,8 @@ def _run_pass(cycle: Cycle, view: View, leave_out: set[str] | None = None) -> di
     for plugin in cycle.profile.at(FilterPlugin):
         if plugin.name not in cycle.skipped_filters and plugin.name not in (leave_out or ()):
             try:
-                if (
-                    cycle.results is not None
-                    and view.is_plain
-                    and plugin.reads_for(cycle) is not Reads.ANYTHING
-                ):
-                    verdicts[plugin.name] = cycle.results.verdicts(plugin, cycle)
+                if cycle.results is not None and view.is_plain:
+                    verdicts[plugin.name] = cycle.results.verdicts(plugin, cycle, view)
                 else:
                     verdicts[plugin.name] = plugin.filter(cycle, view)
             except PluginError as fault:
@@ -227,7 +224,7 @@ def _first_failures(size: int, passes: list[dict[str, Verdicts]]) -> Verdicts:
 
 
 def _naming_errors(plugin: str, verdicts: Verdicts) -> Verdicts:
-    if all(status.code is not Code.ERROR for status in verdicts.statuses):
+    if not verdicts.has(Code.ERROR):
         return verdicts
     prefix = f"running {quoted(plugin)} filter plugin: "
     return verdicts.reworded(lambda status: status if status.rejects else error(prefix + status.message))

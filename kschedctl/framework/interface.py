@@ -34,7 +34,10 @@ class Args(Value, frozen=True, forbid_unknown_fields=True, kw_only=True):
 
 
 class Reads(enum.Enum):
-    """What a plugin's verdict and raw score for one node depend on, besides the pod's spec."""
+    """What a plugin's verdict and raw score for one node depend on, besides the pod's shape.
+
+    Other objects than pods may always be read. Only with ANYTHING may a Skip depend on other pods.
+    """
 
     NODE = enum.auto()
     NODE_AND_ITS_PODS = enum.auto()
@@ -123,6 +126,16 @@ class ScorePlugin(Plugin, ABC):
     def explain_score(self, cycle: Cycle, node: int) -> str:
         """The facts behind a node's raw score."""
         return ""
+
+
+class ViewScorePlugin(ScorePlugin, ABC):
+    """One that can score a node as if pods had joined it, which lets replicas share its work."""
+
+    @abstractmethod
+    def score_view(self, cycle: Cycle, view: View) -> Ints: ...
+
+    def score(self, cycle: Cycle, nodes: Ints) -> Ints:
+        return self.score_view(cycle, View(cycle.cluster, nodes))
 
 
 class ReservePlugin(Plugin, ABC):

@@ -29,7 +29,7 @@ class Outcome(enum.StrEnum):
     UNKNOWN = "Unknown"
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Attempt:
     cycle: Cycle
     outcome: Outcome
@@ -111,7 +111,7 @@ def _select_host(cycle: Cycle, filtering: Filtering, feasible: Ints) -> Attempt:
         scoring = prioritize_nodes(cycle, feasible)
     except PluginError as fault:
         return Attempt(cycle, Outcome.UNSCHEDULABLE, filtering, str(fault))
-    tied = feasible[scoring.totals == scoring.totals.max()]
+    tied = feasible[(scoring.totals == scoring.totals.max()).nonzero()]
     best = tied[cycle.cluster.derived(name_order)[tied].argsort()].tolist()
     return Attempt(cycle, Outcome.SCHEDULED, filtering, scoring=scoring, best_nodes=cycle.chance.drawn(best))
 

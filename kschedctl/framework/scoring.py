@@ -12,7 +12,7 @@ import numpy as np
 from kschedctl.cluster.table import Ints
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.extenders import extenders_for
-from kschedctl.framework.interface import MAX_NODE_SCORE, PreScorePlugin, Reads, ScorePlugin
+from kschedctl.framework.interface import MAX_NODE_SCORE, PreScorePlugin, ScorePlugin
 from kschedctl.framework.status import Code, PluginError
 from kschedctl.phrases import quoted
 
@@ -84,23 +84,20 @@ def _skips(plugin: PreScorePlugin, cycle: Cycle, nodes: Ints) -> bool:
 
 
 def _score(plugin: ScorePlugin, cycle: Cycle, nodes: Ints) -> PluginScores:
-    named = f"plugin {quoted(plugin.name)}"
     try:
-        if (
-            cycle.results is not None
-            and plugin.reads_for(cycle) is not Reads.ANYTHING
-            and not cycle.bare_nodes
-        ):
-            raw = cycle.results.scores(plugin, cycle)[nodes]
+        if cycle.results is not None and not cycle.bare_nodes:
+            raw = cycle.results.scores(plugin, cycle, nodes)
         else:
             raw = plugin.score(cycle, nodes)
         normalized = plugin.normalize_score(cycle, nodes, raw)
     except PluginError as fault:
-        raise PluginError(f"running Score plugins: {named} failed with: {fault}") from None
+        raise PluginError(
+            f"running Score plugins: plugin {quoted(plugin.name)} failed with: {fault}"
+        ) from None
     if normalized.min() < 0 or normalized.max() > MAX_NODE_SCORE:
         invalid = normalized[(normalized < 0) | (normalized > MAX_NODE_SCORE)]
         raise PluginError(
-            f"applying score defaultWeights on Score plugins: {named} returns an invalid score {invalid[0]}, "
-            f"it should in the range of [0, {MAX_NODE_SCORE}] after normalizing"
+            f"applying score defaultWeights on Score plugins: plugin {quoted(plugin.name)} returns an "
+            f"invalid score {invalid[0]}, it should in the range of [0, {MAX_NODE_SCORE}] after normalizing"
         )
     return PluginScores(raw, normalized, cycle.profile.weights[plugin.name])

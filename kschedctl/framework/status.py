@@ -5,11 +5,12 @@ from __future__ import annotations
 import enum
 from collections import Counter
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from kschedctl.cluster.table import Ints, Mask, ints
+from kschedctl.cluster.table import Ints, Mask, ints, read_only
 
 
 class Code(enum.IntEnum):
@@ -63,16 +64,36 @@ class PluginError(Exception):
     """Raised in place of an Error status that would be the same for every node."""
 
 
-class Verdicts:
-    """A status for each position of a view: `statuses[which[position]]`. Index 0 is success."""
+class _Deferred(NamedTuple):
+    ok: Mask
+    which: Callable[[], Ints]
 
-    def __init__(self, which: Ints, failures: Iterable[Status] = ()) -> None:
-        self.which = which
+
+class Verdicts:
+    """A status for each position of a view: `statuses[which[position]]`. Index 0 is success.
+
+    Most cycles ask only which positions are `ok`, so `which` may be put off until it is needed.
+    """
+
+    def __init__(self, which: Ints | _Deferred, failures: Iterable[Status] = ()) -> None:
+        self.ok: Mask = which.ok if isinstance(which, _Deferred) else which == 0
         self.statuses = [SUCCESS, *failures]
+        self._which = which
+
+    @property
+    def which(self) -> Ints:
+        if isinstance(self._which, _Deferred):
+            self._which = self._which.which()
+        return self._which
 
     @classmethod
     def uniform(cls, size: int, status: Status = SUCCESS) -> Verdicts:
-        return cls(np.zeros(size, np.int64)) if status == SUCCESS else cls(np.ones(size, np.int64), [status])
+        return _all_pass(size) if status == SUCCESS else cls(np.ones(size, np.int64), [status])
+
+    @classmethod
+    def where(cls, failing: Mask, status: Status) -> Verdicts:
+        ok = ~failing
+        return cls(_Deferred(ok, lambda: (~ok).astype(np.int64)), [status])
 
     @classmethod
     def of(cls, statuses: Iterable[Status]) -> Verdicts:
@@ -83,37 +104,36 @@ class Verdicts:
     @classmethod
     def first_of(cls, size: int, checks: Iterable[tuple[Mask, Status]]) -> Verdicts:
         """Each position reports the first check that it fails."""
-        verdicts = cls(np.zeros(size, np.int64))
+        verdicts = cls.uniform(size)
         for failing, status in checks:
             if np.count_nonzero(failing):
-                verdicts.which[failing & verdicts.ok] = len(verdicts.statuses)
-                verdicts.statuses.append(status)
+                verdicts = verdicts.then(cls.where(failing, status))
         return verdicts
 
     @classmethod
     def all_of(cls, size: int, checks: Iterable[tuple[Mask, Status]]) -> Verdicts:
         """Each position reports the reasons of every check that it fails, under the gravest code."""
-        verdicts = cls(np.zeros(size, np.int64))
+        which, statuses = np.zeros(size, np.int64), [SUCCESS]
         for failing, status in checks:
             if np.count_nonzero(failing):
-                earlier = verdicts.which[failing]
-                successor = np.zeros(len(verdicts.statuses), np.int64)
+                earlier = which[failing]
+                successor = np.zeros(len(statuses), np.int64)
                 for index in np.bincount(earlier).nonzero()[0].tolist():
-                    code, reasons, _ = verdicts.statuses[index]
-                    successor[index] = len(verdicts.statuses)
-                    verdicts.statuses.append(Status(max(code, status.code), reasons + status.reasons))
-                verdicts.which[failing] = successor[earlier]
-        return verdicts
+                    code, reasons, _ = statuses[index]
+                    successor[index] = len(statuses)
+                    statuses.append(Status(max(code, status.code), reasons + status.reasons))
+                which[failing] = successor[earlier]
+        return cls(which, statuses[1:])
 
     def __len__(self) -> int:
-        return len(self.which)
+        return len(self.ok)
 
     def __getitem__(self, position: int) -> Status:
         return self.statuses[int(self.which[position])]
 
-    @property
-    def ok(self) -> Mask:
-        return np.equal(self.which, 0)
+    def has(self, code: Code) -> bool:
+        """Whether any position may have the code."""
+        return code in [status.code for status in self.statuses]
 
     def having(self, code: Code) -> Mask:
         matches = [status.code is code for status in self.statuses]
@@ -123,8 +143,11 @@ class Verdicts:
         """Positions that pass here go on to `later`."""
         if len(self.statuses) == 1 or len(later.statuses) == 1:
             return self if len(later.statuses) == 1 else later
-        which = self.which + (self.ok & ~later.ok) * (later.which + (len(self.statuses) - 1))
-        return Verdicts(which, self.statuses[1:] + later.statuses[1:])
+
+        def which() -> Ints:
+            return self.which + (self.ok & ~later.ok) * (later.which + (len(self.statuses) - 1))
+
+        return Verdicts(_Deferred(self.ok & later.ok, which), self.statuses[1:] + later.statuses[1:])
 
     def only(self, positions: Mask) -> Verdicts:
         """Everywhere else passes."""
@@ -136,17 +159,6 @@ class Verdicts:
         which[positions] = self.which
         return Verdicts(which, self.statuses[1:])
 
-    def amended(self, positions: Ints, fresh: Verdicts) -> Verdicts:
-        """With `fresh` in the place of these positions' verdicts."""
-        known = {status: index for index, status in enumerate(self.statuses)}
-        failures = self.statuses[1:] + [
-            status for status in dict.fromkeys(fresh.statuses) if status not in known
-        ]
-        known |= {status: index for index, status in enumerate(failures, 1)}
-        which = self.which.copy()
-        which[positions] = ints(known[status] for status in fresh.statuses)[fresh.which]
-        return Verdicts(which, failures)
-
     def reworded(self, reword: Callable[[Status], Status]) -> Verdicts:
         return Verdicts(self.which, map(reword, self.statuses[1:]))
 
@@ -155,6 +167,12 @@ class Verdicts:
         for status, count in zip(self.statuses, np.bincount(self.which).tolist(), strict=False):
             counts.update(dict.fromkeys(status.reasons, count))
         return +counts
+
+
+@lru_cache(maxsize=8)
+def _all_pass(size: int) -> Verdicts:
+    which = read_only(np.zeros(size, np.int64))
+    return Verdicts(_Deferred(read_only(which == 0), lambda: which))
 
 
 def fit_error(verdicts: Verdicts, pre_filter_message: str = "", post_filter_message: str = "") -> str:

@@ -16,7 +16,7 @@ from kschedctl.cluster.table import Ints, Measure
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle, StateKey
 from kschedctl.framework.failure import Failure, Obstacle, pod_name
-from kschedctl.framework.interface import FilterPlugin, PreFilterPlugin
+from kschedctl.framework.interface import FilterPlugin, PreFilterPlugin, Reads
 from kschedctl.framework.remedy import Cost, Remedy, moving
 from kschedctl.framework.status import SKIP, SUCCESS, Status, unschedulable
 from kschedctl.phrases import listed
@@ -121,13 +121,15 @@ class PortTaken(Failure):
 
 
 class NodePorts(PreFilterPlugin, FilterPlugin):
+    def reads_for(self, cycle: Cycle) -> Reads:
+        has_ports = any(_host_ports(sizing(cycle.pod), cycle.behaviours.sidecar_host_ports))
+        return Reads.ANYTHING if has_ports else Reads.NODE
+
     def pre_filter(self, cycle: Cycle) -> Status:
         sidecars = cycle.behaviours.sidecar_host_ports
         if not (own := list(_host_ports(sizing(cycle.pod), sidecars))):
             return SKIP
-        held = {
-            port for pod in cycle.cluster.pods.column(sizing).values for _, port in _host_ports(pod, sidecars)
-        }
+        held = {port for pod in cycle.cluster.pods.values(sizing) for _, port in _host_ports(pod, sidecars)}
         cycle.write(
             _WANTED, [_Wanted(path, port, frozenset(filter(port.clashes, held))) for path, port in own]
         )

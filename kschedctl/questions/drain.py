@@ -128,8 +128,8 @@ class _Drainer:
         cluster = self._cluster
         rows = (row for name in names if (row := cluster.node_row(name)) is not None)
         pods = [cluster.pods[each] for row in rows for each in cluster.pods_on(row).tolist()]
-        self.staying += sum(pod.is_daemon or pod.is_static for pod in pods)
-        leaving = [pod for pod in pods if not (pod.is_daemon or pod.is_static or pod.terminating)]
+        self.staying += sum(pod.is_fixture for pod in pods)
+        leaving = [pod for pod in pods if not (pod.is_fixture or pod.terminating)]
 
         # By name, replicas follow each other and share their work.
         held = self._evict_in_waves(sorted(leaving, key=lambda pod: pod.key))

@@ -9,7 +9,6 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from kschedctl.api.node import ZONE, Node
-from kschedctl.api.pod import Pod
 from kschedctl.framework.schedule_one import Outcome
 from kschedctl.questions.decision import Answer, Decision
 from kschedctl.questions.failures import BRIEF, FailedPods, decision_of, explain_failures
@@ -118,8 +117,9 @@ def place(
             victims = (pod for pod, _ in queue.evicted.values() if not pod.terminating)
             left_out = sum(each.wanted - each.placed + each.is_stuck for each in controllers)
             left_out += sum(queue.node_of(pod) is None for pod in victims) + len(stranded_pods(simulation))
-            pods = (pod for pod in simulation.cluster.all(Pod) if not (pod.is_daemon or pod.is_static))
-            return Trial(left_out, bool({node.name for node in nodes} - {pod.spec.node_name for pod in pods}))
+            cluster = simulation.cluster
+            used = set(cluster.node_of[~cluster.pods.where(lambda pod: pod.is_fixture)].tolist())
+            return Trial(left_out, any(cluster.node_row(node.name) not in used for node in nodes))
 
     added = None
     if growth is not None:

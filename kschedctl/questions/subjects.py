@@ -50,13 +50,13 @@ class Scope:
         return not self.workloads.isdisjoint(lineage)
 
     def pods(self, cluster: Cluster, *, pending_only: bool) -> list[Pod]:
-        pods = cluster.all(Pod, self.namespace)
-        if pending_only:
-            pods = [pod for pod in pods if not pod.spec.node_name or pod.status.phase == "Pending"]
-        wanted = (
-            pod for pod in pods if not pod.finished and not pod.terminating and self.covers(cluster, pod)
+        def is_wanted(pod: Pod) -> bool:
+            is_due = not pending_only or not pod.spec.node_name or pod.status.phase == "Pending"
+            return is_due and not pod.finished and not pod.terminating and self.covers(cluster, pod)
+
+        return sorted(
+            cluster.pods.select(is_wanted, self.namespace), key=lambda pod: (pod.namespace, pod.name)
         )
-        return sorted(wanted, key=lambda pod: (pod.namespace, pod.name))
 
     def __str__(self) -> str:
         of = (

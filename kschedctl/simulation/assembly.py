@@ -18,7 +18,6 @@ from kschedctl.api.versions import (
     behaviours_of,
     parse_version,
 )
-from kschedctl.cluster.cluster import Cluster
 from kschedctl.config.profiles import build_profiles
 from kschedctl.config.schema import Configuration, PluginConfig, ProfileConfig, parse_config
 from kschedctl.errors import InputError
@@ -30,7 +29,7 @@ from kschedctl.sources.clock import time_of_capture
 from kschedctl.sources.documents import read_documents
 from kschedctl.sources.gaps import input_caveats
 from kschedctl.sources.inventory import Inventory
-from kschedctl.workloads.stored import as_stored
+from kschedctl.workloads.stored import cluster_of
 
 GKE_PACKING_SCHEDULER = "gke.io/optimize-utilization-scheduler"
 _MOST_ALLOCATED = PluginConfig("NodeResourcesFit", {"scoringStrategy": {"type": "MostAllocated"}})
@@ -57,7 +56,7 @@ def assemble(inventory: Inventory, choice: SchedulerChoice) -> Simulation:
         version_of(inventory) if choice.version is None else (choice.version, "as given")
     )
     behaviours = behaviours_of(version, choice.feature_gates)
-    cluster = Cluster(as_stored(inventory.objects, behaviours))
+    cluster = cluster_of(inventory, behaviours)
     present = set(filter(cluster.has_any, KINDS.values()))
     absent = frozenset(KINDS.values()) - present - inventory.listed_kinds
     caveats = list(input_caveats(inventory, present))

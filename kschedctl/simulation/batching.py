@@ -44,9 +44,13 @@ class OpportunisticBatch:
         self._rivals: list[Scoring] = []
         self._is_in_doubt = False
 
+    @property
+    def is_possible(self) -> bool:
+        return bool(self._signers)
+
     def hinted(self, attempt: Attempt) -> Attempt:
         """Takes each attempt in turn, as made without batching, and gives it the hinted node if any."""
-        if not self._signers or attempt.outcome is Outcome.GATED:
+        if attempt.outcome is Outcome.GATED:
             return attempt
         signature, nominated = self._sign(attempt), attempt.cycle.pod.status.nominated_node_name
         if signature is None or signature != self._signature or nominated:
@@ -115,7 +119,7 @@ def _in_order(hints: set[int], attempt: Attempt) -> tuple[int, ...]:
 
 def _still_fits(cycle: Cycle, node: int) -> bool:
     """Upstream leaves nominated pods out of this check."""
-    view = View(cycle.cluster, ints([node]))
+    view = View.of_one(cycle.cluster, node)
     filters = (each for each in cycle.profile.at(FilterPlugin) if each.name not in cycle.skipped_filters)
     return all(each.filter(cycle, view).ok.all() for each in filters)
 

@@ -108,8 +108,8 @@ def _add_daemons(simulation: Simulation, nodes: list[Node]) -> None:
     # Where the input has a DaemonSet's pods but not the DaemonSet, one of them is the model.
     models = {
         f"{pod.namespace}/{pod.controller.name}": pod
-        for pod in cluster.all(Pod)
-        if pod.controller and pod.is_daemon
+        for pod in cluster.pods.select(lambda pod: pod.is_daemon)
+        if pod.controller
     }
     for key, pod in models.items():
         if key not in known:

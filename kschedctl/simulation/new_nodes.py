@@ -67,7 +67,7 @@ def companions(cluster: Cluster, like: Node, new: Node) -> list[Object]:
 def belongings(cluster: Cluster, node: Node) -> list[Belonging]:
     row = cluster.node_row(node.name)
     pods = [cluster.pods[each] for each in cluster.pods_on(row).tolist()] if row is not None else []
-    own = [pod for pod in pods if (pod.is_daemon or pod.is_static) and not pod.terminating]
+    own = [pod for pod in pods if pod.is_fixture and not pod.terminating]
     slices = [each for each in cluster.all(ResourceSlice) if each.spec.node_name == node.name]
     return [*own_pools(slices), *own, *filter(None, [cluster.get(CSINode, node.name)])]
 

@@ -14,6 +14,8 @@ from kschedctl.api.pod import Pod
 from kschedctl.framework.binding import WAITING, finish_binding, start_binding
 from kschedctl.framework.interface import QueueSortPlugin
 from kschedctl.framework.permits import Permits, WaitingPod
+from kschedctl.framework.profile import Profile
+from kschedctl.framework.replicas import schedule_replica
 from kschedctl.framework.reuse import Reuse
 from kschedctl.framework.schedule_one import Attempt, Outcome, schedule_one
 from kschedctl.framework.status import SUCCESS
@@ -73,6 +75,8 @@ class Queue:
         self._failures: dict[Hashable, tuple[Result, bool]] = {}
         self._bound = 0
         self._reuse = Reuse()
+        profiles = (*self.simulation.profiles.values(), *self.simulation.stand_ins.values())
+        self._with_foreign_code = {profile.name for profile in profiles if _has_foreign_code(profile)}
         self._batch = OpportunisticBatch(self.simulation)
         # A pod that was held when the queue began is not tried again.
         self._refusals = Counter(dict.fromkeys(self.permits.waiting, _MOST_REFUSALS))
@@ -164,11 +168,7 @@ class Queue:
         if (profile := simulation.profile_for(pod)) is None:
             return Result(pod, Outcome.UNKNOWN)
         if not self._failures or pod.likeness not in self._failures:
-            results = self._reuse.results_for(simulation.cluster, pod.spec)
-            attempt = schedule_one(
-                simulation.cycle(pod, profile, self.permits, results), preempt=self.preempt
-            )
-            attempt = self._batch.hinted(attempt)
+            attempt = self._attempt(pod, profile)
             if attempt.node is None:
                 result = Result(pod, attempt.outcome, message=attempt.message)
             elif (result := self._place(attempt, attempt.node)).node is not None:
@@ -183,6 +183,14 @@ class Queue:
         failure, awaits_arrivals = self._failures[pod.likeness]
         self._waiting[pod.key] = _Waiting(pod, self._arrivals if awaits_arrivals else None, self._departures)
         return Result(pod, failure.outcome, message=failure.message)
+
+    def _attempt(self, pod: Pod, profile: Profile) -> Attempt:
+        results = self._reuse.results_for(self.simulation.cluster, pod)
+        cycle = self.simulation.cycle(pod, profile, self.permits, results)
+        if self._batch.is_possible:
+            return self._batch.hinted(schedule_one(cycle, preempt=self.preempt))
+        schedule = schedule_one if profile.name in self._with_foreign_code else schedule_replica
+        return schedule(cycle, preempt=self.preempt)
 
     def _place(self, attempt: Attempt, node: int) -> Result:
         simulation, pod = self.simulation, attempt.cycle.pod
@@ -209,3 +217,10 @@ class Queue:
         self._arrivals += 1
         self._failures.clear()
         return Result(pod, attempt.outcome, target.name, attempt.message, victims)
+
+
+def _has_foreign_code(profile: Profile) -> bool:
+    """An extender or a user's plugin must be called just as often as upstream would call it."""
+    return bool(profile.extenders) or any(
+        p.name not in IN_TREE for each in profile.plugins.values() for p in each
+    )

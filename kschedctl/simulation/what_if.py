@@ -182,9 +182,7 @@ class _Changer:
             )
         queue = Queue(simulation)
         movable = {
-            pod: reason
-            for pod, reason in self._evicted.items()
-            if not (pod.is_daemon or pod.is_static or pod.terminating)
+            pod: reason for pod, reason in self._evicted.items() if not (pod.is_fixture or pod.terminating)
         }
         for pod in self._evicted:
             (queue.replace if pod in movable and pod.controller else queue.remove)(pod)

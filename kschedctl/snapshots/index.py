@@ -1,4 +1,4 @@
-"""The pods' scheduling fields in columns, each distinct value once, so that replicas share their template.
+"""The pods as shapes and particulars. The shapes are in columns, each distinct value once.
 
 The index only saves time. It names the model that it was made for, and a release with another model
 decodes the pods' documents instead.
@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from itertools import repeat
 from operator import attrgetter
 from typing import Any, get_args
@@ -20,65 +20,99 @@ from msgspec.structs import fields
 from kschedctl.api.kinds import decode_value, encode_value
 from kschedctl.api.meta import ObjectMeta
 from kschedctl.api.pod import Pod, PodSpec, PodStatus
+from kschedctl.api.shapes import PackedPods, Particulars, Shape
 
 _PARTS: dict[str, type[Struct]] = {"metadata": ObjectMeta, "spec": PodSpec, "status": PodStatus}
 
 
 class _Column(Struct, omit_defaults=True):
     values: Raw
-    # For each pod, which value it has. Left out if all have the same one, or each its own.
+    # For each shape, which value it has. Left out if all have the same one, or each its own.
     codes: Raw = Raw()
 
 
 class _Index(Struct):
     model: str
-    pods: int
+    shapes: int
     columns: dict[str, _Column]
+    shape_of: list[int]
+    names: list[str]
+    nodes: _Column
+    particulars: Raw
 
 
 def build_index(pods: Sequence[Pod]) -> bytes:
-    names = [f"{part}.{name}" for part, struct in _PARTS.items() for name in struct.__struct_fields__]
-    columns = {name: _column(map(attrgetter(name), pods)) for name in names}
-    return msgspec.json.encode(_Index(_model(), len(pods), columns))
+    # By their JSON, since 1Gi equals 1073741824 and must still print as it was written.
+    known: dict[bytes, tuple[int, Shape]] = {}
+    shape_of = [known.setdefault(encode_value(each), (len(known), each))[0] for each in map(Shape.of, pods)]
+    shapes = [shape for _, shape in known.values()]
+    paths = [f"{part}.{name}" for part, struct in _PARTS.items() for name in struct.__struct_fields__]
+    index = _Index(
+        _model(),
+        len(shapes),
+        {path: _column(map(attrgetter(path), shapes)) for path in paths},
+        shape_of,
+        [pod.name for pod in pods],
+        _column(pod.spec.node_name for pod in pods),
+        Raw(encode_value(list(map(Particulars.of, pods)))),
+    )
+    return msgspec.json.encode(index)
 
 
-def indexed_pods(text: bytes, documents: Sequence[Callable[[], Raw]], origin: str) -> list[Pod] | None:
-    """The pods that `documents` ends with, or None if this release cannot use the index."""
+def indexed_pods(
+    text: bytes, objects: int, document: Callable[[int], Raw], origin: str, damage: Callable[[str], Exception]
+) -> PackedPods | None:
+    """The pods that the objects end with, or None if this release cannot use the index."""
     try:
         index = msgspec.json.decode(text, type=_Index)
-        if index.model != _model() or not 0 < index.pods <= len(documents):
+        count = len(index.names)
+        if index.model != _model() or not 0 < index.shapes <= count == len(index.shape_of) <= objects:
             return None
-        parts = [map(struct, *_cells(index, part, struct)) for part, struct in _PARTS.items()]
-        return [
-            Pod(spec, status, api_version="v1", kind="Pod", metadata=metadata, origin=origin, packed=raw)
-            for metadata, spec, status, raw in zip(*parts, documents[-index.pods :], strict=True)
-        ]
+        parts = [map(struct, *_fields(index, part, struct)) for part, struct in _PARTS.items()]
+        shapes = [Shape(*each).as_pod() for each in zip(*parts, strict=True)]
+        nodes = list(_cells(index.nodes, str, count))
+        if len(nodes) != count or not 0 <= min(index.shape_of) <= max(index.shape_of) < len(shapes):
+            return None
     except (ValueError, LookupError, RecursionError, msgspec.DecodeError):
         return None
+    entries = cache(lambda: msgspec.json.decode(index.particulars, type=list[Raw]))
+
+    def particulars(row: int) -> Particulars:
+        try:
+            return decode_value(Particulars, entries()[row])
+        except (LookupError, RecursionError, msgspec.DecodeError) as error:
+            raise damage(f"its index: {error}") from None
+
+    def document_of(row: int) -> Callable[[], Raw]:
+        return partial(document, objects - count + row)
+
+    return PackedPods(origin, shapes, index.shape_of, index.names, nodes, particulars, document_of)
 
 
 def _column(cells: Iterable[object]) -> _Column:
-    # By their JSON, since 1Gi equals 1073741824 and must still print as it was written.
     known: dict[bytes, int] = {}
     codes = [known.setdefault(encode_value(cell), len(known)) for cell in cells]
     values = Raw(b"[%b]" % b",".join(known))
     return _Column(values) if len(known) in (1, len(codes)) else _Column(values, Raw(encode_value(codes)))
 
 
-def _cells(index: _Index, part: str, struct: type[Struct]) -> Iterator[Iterable[Any]]:
+def _fields(index: _Index, part: str, struct: type[Struct]) -> Iterator[Iterable[Any]]:
     for field in fields(struct):
-        column = index.columns[f"{part}.{field.name}"]
-        values = decode_value(list[field.type], column.values)  # type: ignore[name-defined]
-        if column.codes:
-            yield map(values.__getitem__, decode_value(list[int], column.codes))
-        else:
-            yield repeat(values[0], index.pods) if len(values) == 1 else values
+        yield _cells(index.columns[f"{part}.{field.name}"], field.type, index.shapes)
+
+
+def _cells(column: _Column, kind: Any, count: int) -> Iterable[Any]:
+    values = decode_value(list[kind], column.values)
+    if column.codes:
+        return map(values.__getitem__, decode_value(list[int], column.codes))
+    return repeat(values[0], count) if len(values) == 1 else values
 
 
 @cache
 def _model() -> str:
     """Changes whenever a field of a pod is added, dropped, retyped or given another default."""
-    return hashlib.sha256("\n".join(_described(Pod, set())).encode()).hexdigest()[:16]
+    described = _described(tuple[Pod, Particulars], set())
+    return hashlib.sha256("\n".join(described).encode()).hexdigest()[:16]
 
 
 def _described(annotation: Any, seen: set[type]) -> Iterator[str]:

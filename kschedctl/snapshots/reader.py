@@ -5,9 +5,9 @@ from __future__ import annotations
 import hashlib
 import re
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import cache, partial
 from itertools import accumulate, pairwise
 
 import msgspec
@@ -30,20 +30,12 @@ _STEP = 2**24
 _UNPACKED = re.compile(rb'[{,]\s*"format"\s*:\s*"%b"' % FORMAT.encode())
 
 
-class _Line(msgspec.Struct, frozen=True, gc=False):
-    """An object's document, which is unpacked when it is called for."""
-
-    block: Callable[[int], list[Raw]]
-    number: int
-    position: int
-
-    def __call__(self) -> Raw:
-        return self.block(self.number)[self.position]
-
-
-def open_cluster(paths: Sequence[str]) -> Inventory:
-    """Reads snapshots of ours and dumps of any layout alike."""
-    return read_snapshot(paths, add_if_snapshot)
+def open_cluster(paths: Sequence[str], *, packed: bool = False) -> Inventory:
+    """Reads snapshots of ours and dumps of any layout alike. `packed` leaves a snapshot's pods packed."""
+    inventory = read_snapshot(paths, add_if_snapshot)
+    if not packed or inventory.coverage.redacted:
+        inventory.unpack()
+    return inventory
 
 
 def add_if_snapshot(inventory: Inventory, data: Contents, origin: str) -> bool:
@@ -97,11 +89,15 @@ def _add_packed(inventory: Inventory, data: Contents, origin: str) -> bool:
             raise _damaged(origin, f"it has other than its {header.objects:,} objects")
         return list(map(Raw, lines))
 
-    documents = [_Line(block, *divmod(position, size)) for position in range(header.objects)]
-    pods = indexed_pods(b"".join(_inflated(packed[0], budget)), documents, origin) or []
+    def document(position: int) -> Raw:
+        return block(position // size)[position % size]
+
+    index = b"".join(_inflated(packed[0], budget))
+    pods = indexed_pods(index, header.objects, document, origin, partial(_damaged, origin))
     inventory.add_capture(header.capture)
-    inventory.add_items((line() for line in documents[: len(documents) - len(pods)]), origin)
-    inventory.objects += pods
+    inventory.add_items(map(document, range(header.objects - len(pods or ()))), origin)
+    if pods is not None:
+        inventory.add_packed(pods)
     return True
 
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -15,6 +16,7 @@ from kschedctl.api.kinds import KINDS
 from kschedctl.api.meta import Namespace, Object
 from kschedctl.api.node import Node
 from kschedctl.api.pod import Pod
+from kschedctl.api.shapes import PackedPods
 from kschedctl.sources import archives, exports
 from kschedctl.sources.coverage import HIDDEN
 from kschedctl.sources.documents import Contents, as_utf8, from_utf16, split_documents
@@ -43,7 +45,7 @@ class Dump:
 
     def __init__(self, inventory: Inventory, other_format: OtherFormat | None = None) -> None:
         self._inventory, self._other_format = inventory, other_format
-        self._first_object = len(inventory.objects)
+        self._first_object, self._had_packed = len(inventory.objects), inventory.packed is not None
         # Set aside, to tell whether this dump is partial by itself.
         self._of_earlier_dumps, inventory.coverage.pod_namespaces = inventory.coverage.pod_namespaces, None
         self._collected: set[str] = set()
@@ -65,7 +67,7 @@ class Dump:
         """Returns whether this dump seems to have all pods of the cluster."""
         self._add_strays()
         coverage, objects = self._inventory.coverage, self._inventory.objects[self._first_object :]
-        found = {obj.metadata.namespace for obj in objects if type(obj) is Pod}
+        found = _pod_namespaces(objects, None if self._had_packed else self._inventory.packed)
         if self._is_partial(objects):
             coverage.add_pods_of(self._collected | found)
         is_whole = coverage.pod_namespaces is None and len(found) > 1
@@ -182,6 +184,11 @@ class Dump:
             self._pods_failed |= kind is Pod
 
 
+def _pod_namespaces(objects: list[Object], packed: PackedPods | None) -> set[str]:
+    shapes = packed.shapes if packed else ()
+    return {obj.metadata.namespace for obj in chain(objects, shapes) if type(obj) is Pod}
+
+
 def settle_coverage(inventory: Inventory, has_all_pods: bool) -> None:
     """For what shows only once all dumps have been read: one may fill the gaps of another."""
     coverage = inventory.coverage
@@ -191,7 +198,7 @@ def settle_coverage(inventory: Inventory, has_all_pods: bool) -> None:
         coverage.denied = None if node else coverage.denied
         inventory.refused_kinds.pop(Pod, None)
         return
-    found = {obj.metadata.namespace for obj in inventory.objects if type(obj) is Pod}
+    found = _pod_namespaces(inventory.objects, inventory.packed)
     # kubectl without -A: a node that has really booted runs pods of kube-system too.
     is_narrow = len(found) == 1 and found != {"kube-system"} and inventory.server_version is None
     if coverage.pod_namespaces is not None or (is_narrow and node and _BOOTED.search(memoryview(node.raw))):

@@ -59,7 +59,7 @@ def read_snapshot(paths: Sequence[str], other_format: OtherFormat | None = None)
         may_repeat |= dump.may_repeat
     if may_repeat:  # a large single List is spared the search
         inventory.drop_duplicates()
-    if not inventory.objects and not inventory.listed_kinds:
+    if not (inventory.objects or inventory.packed or inventory.listed_kinds):
         raise InputError(
             f"{inventory.description}: no nodes or pods in it; "
             "make a snapshot with `kubectl get nodes,pods -A -o json`"

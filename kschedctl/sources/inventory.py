@@ -14,6 +14,8 @@ from msgspec import Raw
 
 from kschedctl.api.kinds import KINDS, decode_value, describe_fault, find_kind, finish, misspelt_kind
 from kschedctl.api.meta import Document, Object, Value
+from kschedctl.api.pod import Pod
+from kschedctl.api.shapes import PackedPods
 from kschedctl.errors import InputError
 from kschedctl.phrases import quoted
 from kschedctl.sources.capture import Capture, FoundConfig
@@ -66,6 +68,8 @@ class Inventory:
     scheduler_configs: list[FoundConfig] = field(default_factory=list)
     # Only those that hold a scheduler config, by namespace and name.
     config_maps: dict[tuple[str, str], Raw] = field(default_factory=dict)
+    # Pods that are not among `objects` yet, and come before those that are.
+    packed: PackedPods | None = None
 
     def capture(self) -> Capture:
         return Capture(
@@ -98,6 +102,20 @@ class Inventory:
     def drop_duplicates(self) -> None:
         """Of two objects with one kind and name, the later counts."""
         self.objects = list({(type(obj), obj.key): obj for obj in self.objects}.values())
+
+    def add_packed(self, pods: PackedPods) -> None:
+        if self.packed is None and Pod not in map(type, self.objects):
+            self.packed = pods
+        else:
+            self.objects += pods
+
+    def unpack(self) -> None:
+        if self.packed is not None:
+            later = [obj for obj in self.objects if type(obj) is Pod]
+            others = [obj for obj in self.objects if type(obj) is not Pod]
+            self.objects, self.packed = [*others, *self.packed, *later], None
+            if later:
+                self.drop_duplicates()
 
     def add_file(self, data: Contents, origin: str) -> None:
         text = as_utf8(data, origin)

@@ -36,7 +36,9 @@ def check_pod_quota(pod: Pod, cluster: Cluster) -> None:
 
 def check_room(quota: ResourceQuota, pod: Pod, requested: Amounts, cluster: Cluster) -> None:
     """Raises RejectedError if the quota has not that much left for the pod."""
-    counts = Counter(map(_model, cluster.all(Pod, pod.namespace)))
+    pods, counts = cluster.pods, Counter[Pod]()
+    for shape, count in Counter(pods.shape_of[pods.rows_in(pod.namespace)].tolist()).items():
+        counts[_model(pods.shapes[shape])] += count
     if (namesake := cluster.get(Pod, pod.name, pod.namespace)) is not None:
         counts[_model(namesake)] -= 1
     used = (

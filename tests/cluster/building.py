@@ -47,6 +47,6 @@ def change_something(cluster, rng):
     elif choice < 0.5 and deletable:
         cluster.delete(rng.choice(deletable))
     elif choice < 0.6:
-        cluster.put(rng.choice(cluster.pods.rows))  # the very object that it has, or had
+        cluster.put(rng.choice(cluster.pods))  # the very object that it has, or had
     else:
         cluster.put(drawn_pod(rng, cluster.nodes.rows))

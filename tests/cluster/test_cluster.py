@@ -21,7 +21,7 @@ def state(cluster):
     zones = label_column(cluster, "zone")
     return {
         "objects": [set(cluster.all(kind)) for kind in (Node, Pod, Namespace)],
-        "rows": (list(cluster.nodes.rows), list(cluster.pods.rows)),
+        "rows": (list(cluster.nodes.rows), list(cluster.pods)),
         "node rows": [cluster.node_row(f"node-{i}") for i in range(8)],
         "pod rows": {known: cluster.pod_row(known) for known in cluster.all(Pod)},
         "seats": cluster.node_of.tolist(),

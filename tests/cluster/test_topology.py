@@ -47,7 +47,7 @@ def test_the_nodes_that_a_selector_matches(cluster, terms, names):
 
 
 def test_nodes_share_the_sum_of_their_domain_and_unlabelled_ones_nothing(cluster):
-    assert Topology(cluster, "zone").shared(cluster.total(CPU)).tolist() == [21, 21, 0, 0]
+    assert Topology.of(cluster, "zone").shared(cluster.total(CPU)).tolist() == [21, 21, 0, 0]
 
 
 def test_each_position_of_a_view_is_a_what_if_of_its_own(cluster):

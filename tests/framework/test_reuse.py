@@ -1,5 +1,6 @@
 """Results that are carried over from one replica to the next equal those that are worked out afresh."""
 
+import json
 import random
 
 import numpy as np
@@ -8,56 +9,78 @@ import pytest
 from kschedctl.api.kinds import find_kind, from_document
 from kschedctl.api.node import Node
 from kschedctl.api.pod import Pod
-from kschedctl.config.schema import Configuration
+from kschedctl.api.versions import parse_version
+from kschedctl.config.schema import Configuration, parse_config
+from kschedctl.framework.replicas import schedule_replica
 from kschedctl.framework.reuse import Reuse
 from kschedctl.framework.schedule_one import schedule_one
 from kschedctl.simulation.assembly import SchedulerChoice, assemble
 from kschedctl.sources.inventory import Inventory
 from tests.referee.recorded import cases_in
 
-CASES = [case for case in cases_in("1.34", "drawn") if "pod" in case and not case.get("config")]
+CASES = [case for case in cases_in("1.34", "1.35-1.36", "drawn", "devices") if "pod" in case]
 
 
-def outcome(attempt):
+def decision(attempt):
+    return attempt.outcome, attempt.message, attempt.best_nodes, attempt.node
+
+
+def evidence(attempt):
     alone = attempt.filtering.alone.items()
     verdicts = {name: each and [each[node] for node in range(len(each))] for name, each in alone}
     scores = attempt.scoring and {name: each.raw.tolist() for name, each in attempt.scoring.plugins.items()}
-    return attempt.outcome, attempt.message, attempt.best_nodes, verdicts, scores
+    return decision(attempt), verdicts, scores
 
 
-def disturb(rng, cluster, model, step):
+def copy_of(model, name, node):
+    document = model.document()
+    document["metadata"]["name"], document["spec"]["nodeName"] = name, node.name
+    return from_document(Pod, document)
+
+
+def disturb(rng, cluster, pod, name):
     node = rng.choice(cluster.nodes.rows)
     placed = np.flatnonzero(cluster.node_of >= 0).tolist()
-    match rng.choice(["add", "add", "add", "delete", "cordon"]):
-        case "add":
-            document = model.document()
-            document["metadata"]["name"], document["spec"]["nodeName"] = f"copy-{step}", node.name
-            cluster.put(from_document(Pod, document))
+    match rng.choice([*["replica"] * 9, "other", "delete", "cordon"]):
+        case "replica":
+            cluster.put(copy_of(pod, name, node))
+        case "other" if placed:
+            cluster.put(copy_of(cluster.pods[rng.choice(placed)], name, node))
         case "delete" if placed:
             cluster.delete(cluster.pods[rng.choice(placed)])
         case "cordon":
-            cluster.put(
-                from_document(Node, node.document() | {"spec": {"unschedulable": rng.random() < 0.5}})
-            )
+            spec = {"unschedulable": rng.random() < 0.5}
+            cluster.put(from_document(Node, node.document() | {"spec": spec}))
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_reused_results_equal_fresh_ones_whatever_changes(seed):
-    rng = random.Random(seed)
-    case = rng.choice(CASES)
+def simulation_of(case):
     documents = [*case["cluster"], case["pod"]]
     objects = [from_document(kind, o) for o in documents if (kind := find_kind(o["apiVersion"], o["kind"]))]
-    simulation = assemble(Inventory("a case", objects=objects), SchedulerChoice(Configuration()))
-    cluster, pod, reuse = simulation.cluster, objects[-1], Reuse()
-    profile = simulation.profile_for(pod)
+    config = parse_config(json.dumps(case["config"]).encode(), "a") if case.get("config") else Configuration()
+    choice = SchedulerChoice(config, version=parse_version(case["kubernetesVersion"]))
+    return assemble(Inventory("a case", objects=objects), choice), objects[-1]
+
+
+@pytest.mark.parametrize("seed", range(120))
+def test_reused_results_equal_fresh_ones_whatever_changes(seed):
+    rng = random.Random(seed)
+    simulation, pod = simulation_of(rng.choice(CASES))
+    cluster, profile, reuse = simulation.cluster, simulation.profile_for(pod), Reuse()
+    pod = cluster.get(Pod, pod.name, pod.namespace)
+
+    def reusing():
+        return simulation.cycle(pod, profile, results=reuse.results_for(cluster, pod))
 
     def check():
-        reused = simulation.cycle(pod, profile, results=reuse.results_for(cluster, pod.spec))
-        assert outcome(schedule_one(reused)) == outcome(simulation.attempt(pod, profile))
+        fresh = simulation.attempt(pod, profile)
+        assert decision(schedule_replica(reusing(), preempt=True)) == decision(fresh)
+        assert evidence(schedule_one(reusing())) == evidence(fresh)
 
-    for step in range(5):
-        with cluster.transaction():
-            disturb(rng, cluster, pod, "undone")
-            check()
-        disturb(rng, cluster, pod, step)
+    for step in range(10):
+        if rng.random() < 0.15:
+            with cluster.transaction():
+                disturb(rng, cluster, pod, "undone")
+                check()
+        for number in range(rng.choice([1, 1, 1, 2])):
+            disturb(rng, cluster, pod, f"copy-{step}-{number}")
         check()

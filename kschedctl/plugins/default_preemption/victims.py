@@ -56,7 +56,7 @@ def select_victims(cycle: Cycle, nodes: Mask) -> Iterator[Candidate]:
     cluster, removed = cycle.cluster, view.removed
     queues: list[list[Pod]] = [[] for _ in range(len(view))]
     for row, position in zip(removed.pods.tolist(), removed.positions.tolist(), strict=True):
-        queues[position].append(cluster.pods.rows[row])
+        queues[position].append(cluster.pods[row])
     budgets = Budgets(cluster, stop_at_first=cycle.behaviours.victims_charge_one_exhausted_budget)
     violations: dict[Pod, tuple[str, ...]] = {}
     for queue in queues:

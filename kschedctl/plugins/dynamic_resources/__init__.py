@@ -20,6 +20,7 @@ from kschedctl.framework.interface import (
     PreBindPlugin,
     PreEnqueuePlugin,
     PreFilterPlugin,
+    Reads,
     ReservePlugin,
     ScorePlugin,
 )
@@ -65,6 +66,9 @@ class DynamicResources(
 ):
     args_type = DynamicResourcesArgs
     args: DynamicResourcesArgs
+
+    def reads_for(self, cycle: Cycle) -> Reads:
+        return Reads.ANYTHING if needs_devices(cycle.cluster, cycle.behaviours, cycle.pod) else Reads.NODE
 
     def pre_enqueue(self, cycle: Cycle) -> Status:
         if not cycle.pod.spec.resource_claims:

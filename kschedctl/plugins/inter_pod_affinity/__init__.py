@@ -26,11 +26,10 @@ from kschedctl.framework.status import SKIP, SUCCESS, Status
 from kschedctl.phrases import listed
 from kschedctl.plugins.inter_pod_affinity.failures import NoPartner, TooNear, Unwelcome
 from kschedctl.plugins.inter_pod_affinity.terms import (
-    Concerns,
-    Newcomer,
     Objects,
     SelectedByAll,
     Wishes,
+    concerns_of,
     in_domain,
     selected_by_term,
     weighted_terms,
@@ -64,8 +63,10 @@ class InterPodAffinity(PreFilterPlugin, FilterPlugin, PreScorePlugin, ScorePlugi
     args: InterPodAffinityArgs
 
     def pre_filter(self, cycle: Cycle) -> Status:
-        cluster, affinity, newcomer = cycle.cluster, cycle.pod.spec.affinity, Newcomer.of(cycle)
-        placed = cluster.pods.weighed_values(Concerns(newcomer))
+        cluster, affinity, concerns = cycle.cluster, cycle.pod.spec.affinity, cycle.lasting(concerns_of)
+        newcomer, placed = concerns.newcomer, cluster.pods.shapes.weighed_values(concerns)
+        if not (placed or affinity.pod_affinity.required or affinity.pod_anti_affinity.required):
+            return SKIP
         keys = sorted({term.topology_key for rules in placed for term in newcomer.objections(rules)})
         required = _Required(
             SelectedByAll(tuple(selected_by_term(cycle, term) for term in affinity.pod_affinity.required)),
@@ -102,12 +103,14 @@ class InterPodAffinity(PreFilterPlugin, FilterPlugin, PreScorePlugin, ScorePlugi
             return SKIP
         points = []
         for term, weight in own:
-            near = Topology(cluster, term.topology_key).shared(cluster.total(selected_by_term(cycle, term)))
+            near = Topology.of(cluster, term.topology_key).shared(
+                cluster.total(selected_by_term(cycle, term))
+            )
             points.append((f"pods with {term.label_selector}", weight * near))
-        newcomer, hard_weight = Newcomer.of(cycle), self.args.hard_pod_affinity_weight
-        placed = cluster.pods.weighed_values(Concerns(newcomer))
+        concerns, hard_weight = cycle.lasting(concerns_of), self.args.hard_pod_affinity_weight
+        newcomer, placed = concerns.newcomer, cluster.pods.shapes.weighed_values(concerns)
         for key in sorted({key for rules in placed for key, _ in newcomer.wishes(rules, hard_weight)}):
-            wishes = Topology(cluster, key).shared(cluster.total(Wishes(newcomer, key, hard_weight)))
+            wishes = Topology.of(cluster, key).shared(cluster.total(Wishes(newcomer, key, hard_weight)))
             points.append((f"other pods' terms over {key}", wishes))
         if not any(amounts.any() for _, amounts in points):
             return SKIP
@@ -131,7 +134,7 @@ class InterPodAffinity(PreFilterPlugin, FilterPlugin, PreScorePlugin, ScorePlugi
 def _missing_partners(cycle: Cycle, view: View, partners: SelectedByAll) -> Iterator[NoPartner]:
     if not (terms := cycle.pod.spec.affinity.pod_affinity.required):
         return
-    has_key = [Topology(cycle.cluster, term.topology_key).has_key for term in terms]
+    has_key = [Topology.of(cycle.cluster, term.topology_key).has_key for term in terms]
     counted = np.logical_or.reduce(has_key)
     anywhere = cycle.cluster.total(partners)[counted].sum() + view.change(partners) * counted[view.nodes]
     # The first of a group that wants to be together has nobody to join.

@@ -30,7 +30,7 @@ def _place(key: str) -> str:
 
 def _domains(failure: Failure, key: str, nodes: Ints | int) -> Mask:
     """All the nodes that share a domain with these."""
-    topology = Topology(failure.cycle.cluster, key)
+    topology = Topology.of(failure.cycle.cluster, key)
     chosen = failure.mask(nodes).astype(int)
     return topology.shared(chosen) > 0
 
@@ -78,7 +78,7 @@ class NoPartner(OwnTerm):
         return f"needs a pod with {self.term.label_selector} {_place(self.term.topology_key)}"
 
     def found(self, nodes: Ints) -> str:
-        has_key = Topology(self.cycle.cluster, self.term.topology_key).has_key[nodes]
+        has_key = Topology.of(self.cycle.cluster, self.term.topology_key).has_key[nodes]
         return "" if has_key.any() else f"{they_have(nodes)} no label {self.term.topology_key}"
 
     def notes(self, nodes: Ints) -> Iterator[str]:
@@ -104,7 +104,7 @@ class NoPartner(OwnTerm):
 
     def remedies(self, node: int) -> Iterator[Remedy]:
         cluster, term, own = self.cycle.cluster, self.term, self.partners.terms[self.index]
-        if not Topology(cluster, term.topology_key).has_key.any():
+        if not Topology.of(cluster, term.topology_key).has_key.any():
             if meant := similar_key(term.topology_key, label_keys(cluster)):
                 yield self.setting(("topologyKey",), meant, f"correct the topologyKey to {meant}")
         elif not pods_counted(cluster, own):
@@ -131,7 +131,7 @@ class NoPartner(OwnTerm):
         )
 
     def _respelt(self, own: Selected) -> Iterator[Remedy]:
-        others = self.cycle.cluster.pods.column(identity).values
+        others = self.cycle.cluster.pods.values(identity)
         for key, value in own.selector.match_labels.items() if own.selector else ():
             known = {pod.labels[key] for pod in others if key in pod.labels}
             if value not in known and (meant := near_miss(value, known)):

@@ -28,7 +28,7 @@ def selected_by_term(cycle: Cycle, term: PodAffinityTerm) -> Selected:
     ):
         return Selected(term.label_selector, None)
     known = {cycle.pod.namespace, *(namespace.name for namespace in cluster.all(Namespace))}
-    known.update(pod.namespace for pod in cluster.pods.column(identity).values)
+    known.update(pod.namespace for pod in cluster.pods.values(identity))
     matching = {name for name in known if selector.matches(cluster.namespace_labels(name))}
     return Selected(term.label_selector, frozenset({*term.namespaces, *matching}))
 
@@ -66,10 +66,6 @@ class Newcomer(NamedTuple):
     namespace: str
     namespace_labels: Labels
     labels: Labels
-
-    @classmethod
-    def of(cls, cycle: Cycle) -> Newcomer:
-        return cls(cycle.pod.namespace, cycle.cluster.namespace_labels(cycle.pod.namespace), cycle.pod.labels)
 
     def is_selected(self, rules: Rules, term: PodAffinityTerm) -> bool:
         in_scope = term.selects_namespace(rules.namespace, self.namespace, self.namespace_labels)
@@ -117,6 +113,11 @@ class Concerns(Measure[Pod, Rules | None], frozen=True):
         return None, *self.newcomer.labels.items()
 
 
+def concerns_of(cycle: Cycle) -> Concerns:
+    pod = cycle.pod
+    return Concerns(Newcomer(pod.namespace, cycle.cluster.namespace_labels(pod.namespace), pod.labels))
+
+
 class Objects(Concerns, frozen=True):
     """A placed pod's required anti-affinity terms over one key that the newcomer breaks."""
 
@@ -138,6 +139,8 @@ class Wishes(Concerns, frozen=True):
 
 def in_domain(view: View, key: str, measure: Selected | SelectedByAll | Objects) -> Ints:
     """For each position, the measure summed over its node's domain."""
-    topology = Topology(view.cluster, key)
-    standing = topology.shared(view.cluster.total(measure))[view.nodes]
-    return standing + view.change(measure) * topology.has_key[view.nodes]
+    topology = Topology.of(view.cluster, key)
+    standing = view.of(topology.shared(view.cluster.total(measure)))
+    if not view.added and not view.removed:
+        return standing
+    return standing + view.change(measure) * view.of(topology.has_key)

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import combinations
 
 import numpy as np
 
 from kschedctl.api.requests import pod_requests, sizing
-from kschedctl.cluster.table import Ints, ints
+from kschedctl.cluster.table import Ints
+from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle
-from kschedctl.framework.interface import MAX_NODE_SCORE, Args, PreScorePlugin, Reads, ScorePlugin
+from kschedctl.framework.interface import MAX_NODE_SCORE, Args, PreScorePlugin, Reads, ViewScorePlugin
 from kschedctl.framework.status import SKIP, SUCCESS, Status
 from kschedctl.plugins.node_resources.usage import DEFAULT_RESOURCES, ResourceSpec, Usage, describe, usages
 
@@ -25,29 +27,29 @@ class NodeResourcesBalancedAllocationArgs(Args, frozen=True):
                 yield f"resources[{i}].weight: must be 1"
 
 
-class NodeResourcesBalancedAllocation(PreScorePlugin, ScorePlugin):
+class NodeResourcesBalancedAllocation(PreScorePlugin, ViewScorePlugin):
     reads = Reads.NODE_AND_ITS_PODS
     args_type = NodeResourcesBalancedAllocationArgs
     args: NodeResourcesBalancedAllocationArgs
 
     def pre_score(self, cycle: Cycle, nodes: Ints) -> Status:
-        return SKIP if self._leaves_out(cycle) else SUCCESS
+        return SKIP if cycle.lasting(self._leaves_out) else SUCCESS
 
-    def score(self, cycle: Cycle, nodes: Ints) -> Ints:
-        if self._leaves_out(cycle):
-            return np.zeros_like(nodes)
-        with_pod = self._usages(cycle, nodes)
-        balance = _balance(with_pod, len(nodes))
+    def score_view(self, cycle: Cycle, view: View) -> Ints:
+        if cycle.lasting(self._leaves_out):
+            return np.zeros_like(view.nodes)
+        with_pod = self._usages(cycle, view)
+        balance = _balance(with_pod, len(view))
         if not cycle.behaviours.balanced_allocation_scores_improvement:
             return balance
-        before = _balance([usage._replace(incoming=0) for usage in with_pod], len(nodes))
+        before = _balance([usage._replace(incoming=0) for usage in with_pod], len(view))
         return MAX_NODE_SCORE // 2 + (MAX_NODE_SCORE // 2 + balance - before) // 2
 
     def explain_score(self, cycle: Cycle, node: int) -> str:
-        return describe(self._usages(cycle, ints([node])))
+        return describe(self._usages(cycle, View.of_one(cycle.cluster, node)))
 
-    def _usages(self, cycle: Cycle, nodes: Ints) -> list[Usage]:
-        return usages(cycle, nodes, self.args.resources or DEFAULT_RESOURCES, cycle.behaviours.accounting)
+    def _usages(self, cycle: Cycle, view: View) -> list[Usage]:
+        return usages(cycle, view, self.args.resources or DEFAULT_RESOURCES, cycle.behaviours.accounting)
 
     def _leaves_out(self, cycle: Cycle) -> bool:
         requests = pod_requests(sizing(cycle.pod), cycle.behaviours.accounting)
@@ -56,14 +58,19 @@ class NodeResourcesBalancedAllocation(PreScorePlugin, ScorePlugin):
 
 
 def _balance(resources: Sequence[Usage], size: int) -> Ints:
-    if not resources:
+    """Of the resources that a node has, two are compared directly, and more by their standard deviation."""
+    if len(resources) < 2:
         return np.full(size, MAX_NODE_SCORE)
-    counts = np.array([usage.counts for usage in resources])
-    fractions = np.array([np.minimum(usage.requested / usage.divisor, 1) for usage in resources])
-    number = np.maximum(counts.sum(axis=0), 1)
-    # Python's sum adds row by row, which is upstream's order.
-    mean = sum(fractions * counts) / number
-    deviation = np.sqrt(sum((fractions - mean) * (fractions - mean) * counts) / number)
-    spread = fractions.max(axis=0, where=counts, initial=0) - fractions.min(axis=0, where=counts, initial=1)
-    deviation = np.where(number == 2, spread / 2, deviation)
-    return np.asarray((1 - deviation) * MAX_NODE_SCORE, np.int64)
+    counts = [usage.counts for usage in resources]
+    fractions = [np.minimum(usage.requested / usage.divisor, 1) for usage in resources]
+    deviation = np.zeros(size)
+    for (first, has_first), (second, has_second) in combinations(zip(fractions, counts, strict=True), 2):
+        np.divide(abs(first - second), 2, out=deviation, where=has_first & has_second)
+    if len(resources) > 2:
+        # Python's sum adds one resource after another, which is upstream's order.
+        shares, counted = np.array(fractions), np.array(counts)
+        number = np.maximum(counted.sum(axis=0), 1)
+        mean = sum(shares * counted) / number
+        squares = sum((shares - mean) * (shares - mean) * counted)
+        deviation = np.where(number > 2, np.sqrt(squares / number), deviation)
+    return ((1 - deviation) * MAX_NODE_SCORE).astype(np.int64)

@@ -15,8 +15,8 @@ from kschedctl.api.requests import (
     sizing,
 )
 from kschedctl.api.syntax import label_key_faults
-from kschedctl.cluster.measures import Allocatable, Requested
-from kschedctl.cluster.table import Ints, ints
+from kschedctl.cluster.measures import Requested, allocatable
+from kschedctl.cluster.table import Ints
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle, StateKey
 from kschedctl.framework.interface import (
@@ -25,7 +25,7 @@ from kschedctl.framework.interface import (
     PreFilterPlugin,
     PreScorePlugin,
     Reads,
-    ScorePlugin,
+    ViewScorePlugin,
 )
 from kschedctl.framework.status import SUCCESS, Status, Verdicts
 from kschedctl.phrases import listed, quoted
@@ -56,7 +56,7 @@ class NodeResourcesFitArgs(Args, frozen=True):
         return listed and is_extended(resource)
 
 
-class NodeResourcesFit(PreFilterPlugin, FilterPlugin, PreScorePlugin, ScorePlugin):
+class NodeResourcesFit(PreFilterPlugin, FilterPlugin, PreScorePlugin, ViewScorePlugin):
     args_type = NodeResourcesFitArgs
     args: NodeResourcesFitArgs
     reads = Reads.NODE_AND_ITS_PODS
@@ -68,13 +68,14 @@ class NodeResourcesFit(PreFilterPlugin, FilterPlugin, PreScorePlugin, ScorePlugi
         return Reads.ANYTHING if asks else self.reads
 
     def pre_filter(self, cycle: Cycle) -> Status:
+        cycle.write(_NEEDS, cycle.lasting(self._needs))
+        return SUCCESS
+
+    def _needs(self, cycle: Cycle) -> dict[str, int]:
         requests = pod_requests(sizing(cycle.pod), Accounting(pod_level=cycle.behaviours.pod_level_resources))
         scalars = sorted(name for name in requests if is_scalar(name) and not self.args.ignores(name))
-        needs = {
-            name: requests[name] for name in (*STANDARD_RESOURCES, *scalars) if requests.get(name, 0) > 0
-        }
-        cycle.write(_NEEDS, {"pods": 1, **needs})
-        return SUCCESS
+        names = (name for name in (*STANDARD_RESOURCES, *scalars) if requests.get(name, 0) > 0)
+        return {"pods": 1} | {name: requests[name] for name in names}
 
     def filter(self, cycle: Cycle, view: View) -> Verdicts:
         shortages = (each for each in self.failures(cycle, view) if np.count_nonzero(each.where))
@@ -83,13 +84,15 @@ class NodeResourcesFit(PreFilterPlugin, FilterPlugin, PreScorePlugin, ScorePlugi
     def failures(self, cycle: Cycle, view: View) -> Iterator[Shortage]:
         demands, backed = [], backing_classes(cycle.cluster, cycle.behaviours)
         for resource, need in cycle.read(_NEEDS).items():
-            allocatable = cycle.cluster.nodes.weights(Allocatable(resource), view.nodes)
+            room = view.of(allocatable(cycle.cluster, resource))
             measure = Requested(resource, cycle.behaviours.accounting)
-            free = allocatable - view.total(measure)
+            free = room - view.total(measure)
             if resource in backed:  # where no device plugin offers it, DynamicResources decides
-                allocatable, free = (np.where(allocatable > 0, each, need) for each in (allocatable, free))
-            demands.append(Demand(measure, need, allocatable, free))
+                room, free = (np.where(room > 0, each, need) for each in (room, free))
+            demands.append(Demand(measure, need, room, free))
         for demand in demands:
+            if not np.count_nonzero(demand.need > demand.free):
+                continue
             oversized = demand.need > demand.allocatable
             yield Crowded(cycle, view, (demand.need > demand.free) & ~oversized, demand, demands)
             yield TooSmall(cycle, view, oversized & (demand.allocatable > 0), demand)
@@ -98,22 +101,21 @@ class NodeResourcesFit(PreFilterPlugin, FilterPlugin, PreScorePlugin, ScorePlugi
     def pre_score(self, cycle: Cycle, nodes: Ints) -> Status:
         return SUCCESS
 
-    def score(self, cycle: Cycle, nodes: Ints) -> Ints:
-        return self.args.scoring_strategy.score(self._usages(cycle, nodes), len(nodes))
+    def score_view(self, cycle: Cycle, view: View) -> Ints:
+        return self.args.scoring_strategy.score(self._usages(cycle, view), len(view))
 
     def explain_score(self, cycle: Cycle, node: int) -> str:
-        return (
-            f"{self.args.scoring_strategy.type} of {describe(self._usages(cycle, ints([node]))) or 'nothing'}"
-        )
+        used = describe(self._usages(cycle, View.of_one(cycle.cluster, node)))
+        return f"{self.args.scoring_strategy.type} of {used or 'nothing'}"
 
     def remarks_on_score(self, cycle: Cycle, node: int) -> Iterator[str]:
         strategy = self.args.scoring_strategy
-        if not self._usages(cycle, ints([node])):
+        if not self._usages(cycle, View.of_one(cycle.cluster, node)):
             yield (
                 f"{self.name} gives every node 0: its {strategy.type} weighs only "
                 f"{listed(spec.name for spec in strategy.scored)}, which the pod does not request."
             )
 
-    def _usages(self, cycle: Cycle, nodes: Ints) -> list[Usage]:
+    def _usages(self, cycle: Cycle, view: View) -> list[Usage]:
         # Upstream scores the incoming pod by its containers alone, whatever it requests at pod level.
-        return usages(cycle, nodes, self.args.scoring_strategy.scored, Accounting(non_zero=True))
+        return usages(cycle, view, self.args.scoring_strategy.scored, Accounting(non_zero=True))

@@ -45,7 +45,8 @@ class ScoringStrategy(Value, frozen=True, forbid_unknown_fields=True):
             if ratio is not None:
                 scores = ratio.at(scores)
                 counts = counts & (scores > 0)
-            total += scores * usage.weight * counts
-            weights += usage.weight * counts
-        weights = weights.clip(min=1)
+            weight = usage.weight * counts
+            total += scores * weight
+            weights += weight
+        weights = np.maximum(weights, 1)
         return total // weights if ratio is None else (2 * total + weights) // (2 * weights)

@@ -10,8 +10,9 @@ import numpy as np
 from kschedctl.api.meta import Value
 from kschedctl.api.quantity import format_amount, resource_title
 from kschedctl.api.requests import STANDARD_RESOURCES, Accounting, is_scalar, pod_requests, sizing
-from kschedctl.cluster.measures import Allocatable, Requested
+from kschedctl.cluster.measures import Requested, allocatable
 from kschedctl.cluster.table import Ints, Mask
+from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle
 from kschedctl.plugins.dynamic_resources.extended import backing_classes, device_counts
 
@@ -45,19 +46,17 @@ class Usage(NamedTuple):
         return np.maximum(self.allocatable, 1)
 
 
-def usages(cycle: Cycle, nodes: Ints, resources: Iterable[ResourceSpec], incoming: Accounting) -> list[Usage]:
+def usages(cycle: Cycle, view: View, resources: Iterable[ResourceSpec], incoming: Accounting) -> list[Usage]:
     cluster, wanted = cycle.cluster, pod_requests(sizing(cycle.pod), incoming)
     found = []
     for spec in resources:
         name, request = spec.name, wanted.get(spec.name, 0)
         if name in STANDARD_RESOURCES or (is_scalar(name) and request):
             non_zero = incoming.non_zero and name in ("cpu", "memory")
-            existing = cluster.total(
-                Requested(name, cycle.behaviours.accounting._replace(non_zero=non_zero)), nodes
-            )
-            allocatable = cluster.nodes.weights(Allocatable(name), nodes)
-            usage = Usage(name, spec.weight or 1, allocatable, existing * (not cycle.bare_nodes), request)
-            found.append(usage if name in STANDARD_RESOURCES else _with_devices(cycle, nodes, usage))
+            measure = Requested(name, cycle.behaviours.accounting._replace(non_zero=non_zero))
+            existing = np.zeros(len(view), np.int64) if cycle.bare_nodes else view.total(measure)
+            usage = Usage(name, spec.weight or 1, view.of(allocatable(cluster, name)), existing, request)
+            found.append(usage if name in STANDARD_RESOURCES else _with_devices(cycle, view.nodes, usage))
     return found
 
 
@@ -76,10 +75,8 @@ def describe(of_one_node: Iterable[Usage]) -> str:
     """`CPU 1500m of 4 (37%), memory 2Gi of 8Gi (25%)`."""
     parts = []
     for usage in of_one_node:
-        requested, allocatable = int(usage.requested[0]), int(usage.allocatable[0])
-        if allocatable:
-            amounts = (
-                f"{format_amount(usage.resource, requested)} of {format_amount(usage.resource, allocatable)}"
-            )
-            parts.append(f"{resource_title(usage.resource)} {amounts} ({requested * 100 // allocatable}%)")
+        requested, room = int(usage.requested[0]), int(usage.allocatable[0])
+        if room:
+            amounts = f"{format_amount(usage.resource, requested)} of {format_amount(usage.resource, room)}"
+            parts.append(f"{resource_title(usage.resource)} {amounts} ({requested * 100 // room}%)")
     return ", ".join(parts)

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from functools import reduce
+from operator import add
 from typing import NamedTuple
 
 import numpy as np
 
 from kschedctl.api.node import HOSTNAME
-from kschedctl.cluster.table import Ints, Mask
-from kschedctl.cluster.topology import everywhere
+from kschedctl.cluster.table import Ints, Mask, ints
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle, StateKey
-from kschedctl.framework.failure import Failure
+from kschedctl.framework.failure import Failure, Floats
 from kschedctl.framework.interface import (
     MAX_NODE_SCORE,
     FilterPlugin,
@@ -29,7 +30,6 @@ from kschedctl.plugins.pod_topology_spread.constraints import (
     Constraint,
     PodTopologySpreadArgs,
     constraints_of,
-    having_all_keys,
 )
 from kschedctl.plugins.pod_topology_spread.failures import MissingKey, Skewed
 from kschedctl.plugins.pod_topology_spread.skew import Tally
@@ -37,13 +37,24 @@ from kschedctl.plugins.pod_topology_spread.skew import Tally
 
 class _Crowding(NamedTuple):
     constraint: Constraint
-    # For each node, the like pods in its domain.
+    # The like pods in each domain or, for the hostname, on each node.
     counts: Ints
     weight: float
 
+    def places(self, nodes: Ints) -> Ints:
+        """Where these nodes are in `counts`."""
+        by_node = self.constraint.rule.topology_key == HOSTNAME
+        return nodes if by_node else self.constraint.topology.domain_of[nodes]
+
+    def points(self, nodes: Ints) -> Floats:
+        points = (self.counts * self.weight + (self.constraint.rule.max_skew - 1))[self.places(nodes)]
+        topology = self.constraint.topology
+        return points if topology.is_everywhere else points * topology.has_key[nodes]
+
 
 class _Preferences(NamedTuple):
-    scored: Mask
+    # The nodes that get a score. None if all do.
+    scored: Mask | None
     terms: list[_Crowding]
 
 
@@ -56,63 +67,70 @@ class PodTopologySpread(PreFilterPlugin, FilterPlugin, PreScorePlugin, ScorePlug
     args: PodTopologySpreadArgs
 
     def pre_filter(self, cycle: Cycle) -> Status:
-        if not (constraints := constraints_of(cycle, self.args, HARD)):
+        if not (constraints := cycle.lasting(self._hard)):
             return SKIP
-        cycle.write(_TALLIES, [Tally(cycle, each, having_all_keys(constraints)) for each in constraints])
+        cycle.write(_TALLIES, [Tally(cycle, each) for each in constraints])
         return SUCCESS
 
     def failures(self, cycle: Cycle, view: View) -> Iterator[Failure]:
         for tally in cycle.read(_TALLIES):
-            has_key, skews = tally.constraint.topology.has_key[view.nodes], tally.skews(view)
+            has_key, skews = view.of(tally.constraint.topology.has_key), tally.skews(view)
             yield MissingKey(cycle, view, ~has_key, tally)
             yield Skewed(cycle, view, has_key & (skews > tally.constraint.rule.max_skew), tally, skews)
 
     def pre_score(self, cycle: Cycle, nodes: Ints) -> Status:
-        if not (constraints := constraints_of(cycle, self.args, SOFT)):
+        if not (constraints := cycle.lasting(self._soft)):
             return SKIP
-        # The system defaults forgive a missing key, so that clusters without zones still spread by node.
-        forgiving = constraints[0].index is None and self.args.uses_system_defaults
-        scored = everywhere(cycle.cluster) if forgiving else having_all_keys(constraints)
-        terms = [_crowding(cycle, constraint, scored, nodes[scored[nodes]]) for constraint in constraints]
+        scored = None if (keyed := constraints[0].keyed).all() else keyed
+        candidates = nodes if scored is None else nodes[scored[nodes]]
+        terms = [_crowding(cycle, constraint, candidates) for constraint in constraints]
         cycle.write(_PREFERENCES, _Preferences(scored, terms))
         return SUCCESS
 
     def score(self, cycle: Cycle, nodes: Ints) -> Ints:
         scored, terms = cycle.read(_PREFERENCES)
-        total = np.zeros(len(nodes))
-        for constraint, counts, weight in terms:
-            points = counts[nodes] * weight + (constraint.rule.max_skew - 1)
-            total += points if (has_key := constraint.topology.has_key).all() else points * has_key[nodes]
-        return (total + 0.5).astype(np.int64) * scored[nodes]
+        total = reduce(add, (term.points(nodes) for term in terms))
+        rounded: Ints = (total + 0.5).astype(np.int64)
+        return rounded if scored is None else rounded * scored[nodes]
 
     def normalize_score(self, cycle: Cycle, nodes: Ints, scores: Ints) -> Ints:
-        scored = cycle.read(_PREFERENCES).scored[nodes]
-        if not (highest := int(scores.max())):
-            return MAX_NODE_SCORE * scored.astype(np.int64)
-        return MAX_NODE_SCORE * (highest + int(scores[scored].min()) - scores) // highest * scored
+        scored = cycle.read(_PREFERENCES).scored
+        if highest := int(scores.max()):
+            lowest = int((scores if scored is None else scores[scored[nodes]]).min())
+            normalized = MAX_NODE_SCORE * (highest + lowest - scores) // highest
+        else:
+            normalized = np.full_like(scores, MAX_NODE_SCORE)
+        return normalized if scored is None else normalized * scored[nodes]
 
     def explain_score(self, cycle: Cycle, node: int) -> str:
         scored, terms = cycle.read(_PREFERENCES)
-        if not scored[node]:
+        if scored is not None and not scored[node]:
             return "lacks a topologyKey"
-        labels = cycle.cluster.nodes[node].labels
-        counts = [
-            f"{counts[node]} {'on the node' if key == HOSTNAME else 'in ' + labels[key]}"
-            for constraint, counts, _ in terms
-            if (key := constraint.rule.topology_key) in labels
-        ]
+        labels, counts = cycle.cluster.nodes[node].labels, []
+        for term in terms:
+            if (key := term.constraint.rule.topology_key) in labels:
+                count = term.counts[term.places(ints([node]))].item()
+                counts.append(f"{count} on the node" if key == HOSTNAME else f"{count} in {labels[key]}")
         return f"pods like it: {listed(counts)}" if counts else "lacks every topologyKey"
 
+    def _hard(self, cycle: Cycle) -> list[Constraint]:
+        return constraints_of(cycle, self.args, HARD)
 
-def _crowding(cycle: Cycle, constraint: Constraint, counting: Mask, candidates: Ints) -> _Crowding:
-    counts, topology = constraint.per_node(cycle.cluster), constraint.topology
+    def _soft(self, cycle: Cycle) -> list[Constraint]:
+        return constraints_of(cycle, self.args, SOFT)
+
+
+def _crowding(cycle: Cycle, constraint: Constraint, candidates: Ints) -> _Crowding:
     if constraint.rule.topology_key == HOSTNAME:
-        return _Crowding(constraint, counts * (not cycle.bare_nodes), math.log(len(candidates) + 2))
-    per_domain = topology.per_domain(counts * (counting & constraint.included(cycle)))
-    occupied = topology.occupied(candidates)
-    if "" in topology.names and None in topology.names:
+        counts = cycle.cluster.total(constraint.counted)
+        return _Crowding(
+            constraint, counts * 0 if cycle.bare_nodes else counts, math.log(len(candidates) + 2)
+        )
+    topology = constraint.topology
+    per_domain, occupied = constraint.per_domain(cycle.cluster), topology.occupied(candidates)
+    if not topology.is_everywhere and "" in topology.names:
         # Upstream reads a missing label as an empty one.
         empty, missing = topology.names.index(""), topology.names.index(None)
         per_domain[empty] += per_domain[missing]
         occupied[empty], occupied[missing] = occupied[empty] | occupied[missing], False
-    return _Crowding(constraint, per_domain[topology.domain_of], math.log(np.count_nonzero(occupied) + 2))
+    return _Crowding(constraint, per_domain, math.log(np.count_nonzero(occupied) + 2))

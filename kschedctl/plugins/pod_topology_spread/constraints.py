@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-
-import numpy as np
+from functools import cached_property
 
 from kschedctl.api.affinity import TopologySpreadConstraint
 from kschedctl.api.controllers import ReplicaSet, ReplicationController, Service, StatefulSet
@@ -62,8 +61,11 @@ class Constraint:
     index: int | None
     selected: Selected
     topology: Topology
+    # The nodes that have the keys of all constraints, and of those, the ones that its two policies let count.
+    keyed: Mask
+    eligible: Mask
 
-    @property
+    @cached_property
     def counted(self) -> Selected:
         """The pods in the standing counts. Upstream's updates to them use the laxer `selected`."""
         selector = self.selected.selector
@@ -71,44 +73,57 @@ class Constraint:
             None if selector is None or selector.is_empty else selector, self.selected.namespaces, False
         )
 
-    def included(self, cycle: Cycle) -> Mask:
-        """The nodes that the constraint's two policies let count."""
-        nodes = everywhere(cycle.cluster)
-        if self.rule.node_affinity_policy == "Honor":
-            nodes &= selected_by(cycle.cluster, cycle.pod)
-        if self.rule.node_taints_policy == "Honor":
-            nodes &= tolerated_by(cycle.cluster, cycle.pod.spec.tolerations)
-        return nodes
+    @cached_property
+    def domains(self) -> Ints:
+        """Those that take part."""
+        return self.topology.occupied(self.eligible).nonzero()[0]
 
-    def per_node(self, cluster: Cluster) -> Ints:
-        return cluster.total(self.counted)
+    def per_domain(self, cluster: Cluster) -> Ints:
+        return self.topology.per_domain(cluster.total(self.counted), self.eligible)
 
 
 def constraints_of(cycle: Cycle, args: PodTopologySpreadArgs, action: str) -> list[Constraint]:
     pod, cluster = cycle.pod, cycle.cluster
+    if not (rules := list(_rules(cycle, args, action))):
+        return []
+    keyed = everywhere(cluster)
+    # The system defaults forgive a missing key, so that clusters without zones still spread by node.
+    if pod.spec.topology_spread_constraints or not args.uses_system_defaults:
+        for rule, _, _ in rules:
+            keyed &= Topology.of(cluster, rule.topology_key).has_key
+    return [
+        Constraint(
+            rule,
+            index,
+            Selected(selector, frozenset([pod.namespace])),
+            Topology.of(cluster, rule.topology_key),
+            keyed,
+            keyed & _included(cycle, rule),
+        )
+        for rule, index, selector in rules
+    ]
 
-    def constraint(
-        rule: TopologySpreadConstraint, index: int | None, selector: LabelSelector | None
-    ) -> Constraint:
-        selected = Selected(selector, frozenset([pod.namespace]))
-        return Constraint(rule, index, selected, Topology(cluster, rule.topology_key))
 
-    if own := pod.spec.topology_spread_constraints:
-        return [
-            constraint(r, i, _with_label_keys(r, pod))
-            for i, r in enumerate(own)
-            if r.when_unsatisfiable == action
-        ]
+def _rules(
+    cycle: Cycle, args: PodTopologySpreadArgs, action: str
+) -> Iterator[tuple[TopologySpreadConstraint, int | None, LabelSelector | None]]:
+    if own := cycle.pod.spec.topology_spread_constraints:
+        for index, rule in enumerate(own):
+            if rule.when_unsatisfiable == action:
+                yield rule, index, _with_label_keys(rule, cycle.pod)
+        return
     defaults = _SYSTEM_DEFAULTS if args.uses_system_defaults else args.default_constraints
     rules = [rule for rule in defaults if rule.when_unsatisfiable == action]
-    if not rules or (selector := _default_selector(cluster, pod)).is_empty:
-        return []
-    return [constraint(rule, None, selector) for rule in rules]
+    if rules and not (selector := _default_selector(cycle.cluster, cycle.pod)).is_empty:
+        yield from ((rule, None, selector) for rule in rules)
 
 
-def having_all_keys(constraints: Sequence[Constraint]) -> Mask:
-    mask: Mask = np.logical_and.reduce([constraint.topology.has_key for constraint in constraints])
-    return mask
+def _included(cycle: Cycle, rule: TopologySpreadConstraint) -> Mask:
+    cluster, pod = cycle.cluster, cycle.pod
+    nodes = selected_by(cluster, pod) if rule.node_affinity_policy == "Honor" else everywhere(cluster)
+    return (
+        nodes & tolerated_by(cluster, pod.spec.tolerations) if rule.node_taints_policy == "Honor" else nodes
+    )
 
 
 def _with_label_keys(rule: TopologySpreadConstraint, pod: Pod) -> LabelSelector | None:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 import numpy as np
 
 from kschedctl.cluster.measures import identity
-from kschedctl.cluster.table import Ints, Mask
+from kschedctl.cluster.table import Ints
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle
 from kschedctl.plugins.pod_topology_spread.constraints import Constraint
@@ -14,27 +16,30 @@ _NO_MINIMUM = 2**31 - 1
 
 
 class Tally:
-    def __init__(self, cycle: Cycle, constraint: Constraint, has_all_keys: Mask) -> None:
-        topology = constraint.topology
-        self.constraint = constraint
-        self.eligible = has_all_keys & constraint.included(cycle)
-        self.counts = topology.per_domain(constraint.per_node(cycle.cluster) * self.eligible)
-        # The domains that take part, emptiest first.
-        domains = np.flatnonzero(topology.occupied(self.eligible))
-        self.domains = domains[np.argsort(self.counts[domains], kind="stable")]
-        self.too_few_domains = len(domains) < (constraint.rule.min_domains or 1)
+    def __init__(self, cycle: Cycle, constraint: Constraint) -> None:
+        self.constraint, self.eligible = constraint, constraint.eligible
+        self.counts = constraint.per_domain(cycle.cluster)
+        self.too_few_domains = len(constraint.domains) < (constraint.rule.min_domains or 1)
         self.own = constraint.selected.weigh(identity(cycle.pod))
 
+    @cached_property
+    def domains(self) -> Ints:
+        """Those that take part, emptiest first."""
+        domains = self.constraint.domains
+        return domains[np.argsort(self.counts[domains], kind="stable")]
+
     def counts_at(self, view: View) -> Ints:
-        change = view.change(self.constraint.selected) * self.eligible[view.nodes]
-        return self.counts[self.constraint.topology.domain_of[view.nodes]] + change
+        counts = self.counts[view.of(self.constraint.topology.domain_of)]
+        if not view.added and not view.removed:
+            return counts
+        return counts + view.change(self.constraint.selected) * view.of(self.eligible)
 
     def skews(self, view: View) -> Ints:
         counts = self.counts_at(view)
         if self.too_few_domains:
             return counts + self.own
         if not view.added and not view.removed:
-            return counts + (self.own - int(self.counts[self.domains[0]]))
+            return counts + (self.own - int(self.counts[self.constraint.domains].min()))
         # A position that has gained or lost pods may have become the emptiest, or ceased to be.
         domain = self.constraint.topology.domain_of[view.nodes]
         lowest, second = (*self.counts[self.domains[:2]], _NO_MINIMUM)[:2]

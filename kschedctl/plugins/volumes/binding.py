@@ -15,9 +15,7 @@ from kschedctl.framework.cycle import Cycle, StateKey
 from kschedctl.framework.failure import Failure
 from kschedctl.framework.interface import (
     Args,
-    FilterPlugin,
     PreBindPlugin,
-    PreFilterPlugin,
     PreScorePlugin,
     ReservePlugin,
     ScorePlugin,
@@ -28,6 +26,7 @@ from kschedctl.plugins.shape import Ratio, ShapePoint
 from kschedctl.plugins.volumes.binding_failures import BIND_CONFLICT, NO_SPACE, VOLUME_GONE
 from kschedctl.plugins.volumes.binding_plan import BindingPlan
 from kschedctl.plugins.volumes.binding_score import fills, score_of
+from kschedctl.plugins.volumes.claims import VolumePlugin
 
 _PLAN = StateKey[BindingPlan]()
 _BEFORE_RESERVE = StateKey[list[Object]]()
@@ -48,7 +47,7 @@ class VolumeBindingArgs(Args, frozen=True):
         return Ratio(self.shape or (ShapePoint(0, 10), ShapePoint(100, 0)))
 
 
-class VolumeBinding(PreFilterPlugin, FilterPlugin, PreScorePlugin, ScorePlugin, ReservePlugin, PreBindPlugin):
+class VolumeBinding(VolumePlugin, PreScorePlugin, ScorePlugin, ReservePlugin, PreBindPlugin):
     args_type = VolumeBindingArgs
     args: VolumeBindingArgs
 

@@ -17,10 +17,9 @@ from kschedctl.cluster.topology import name_column
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.failure import Failure, Refusal
-from kschedctl.framework.interface import FilterPlugin, PreFilterPlugin
 from kschedctl.framework.status import SKIP, SUCCESS, Status, error
 from kschedctl.plugins.volumes.attachments import allocatable_limits
-from kschedctl.plugins.volumes.claims import Mounts, mounts_of, volume_of
+from kschedctl.plugins.volumes.claims import Mounts, VolumePlugin, mounts_of, volume_of
 from kschedctl.plugins.volumes.limits import (
     Load,
     TooManyVolumes,
@@ -37,7 +36,7 @@ def _without_csi_node(cluster: Cluster) -> Mask:
     return ~name_column(cluster).among(each.name for each in cluster.all(CSINode))
 
 
-class _CloudLimits(PreFilterPlugin, FilterPlugin):
+class _CloudLimits(VolumePlugin):
     # The volume source, as in a manifest; the allocatable resource that sets the limit; and its default.
     source: ClassVar[str]
     resource: ClassVar[str]

@@ -17,7 +17,6 @@ from kschedctl.cluster.table import Ints, Mask, Measure
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.failure import Failure, Obstacle, Refusal
-from kschedctl.framework.interface import FilterPlugin, PreFilterPlugin
 from kschedctl.framework.remedy import Remedy, is_movable, moving
 from kschedctl.framework.status import SKIP, SUCCESS, PluginError, Status, error, unschedulable
 from kschedctl.phrases import counted
@@ -25,6 +24,7 @@ from kschedctl.plugins.volumes.attachments import NodeLimits, attachments, node_
 from kschedctl.plugins.volumes.claims import (
     MissingClaim,
     Mounts,
+    VolumePlugin,
     mounts_of,
     not_found,
     ownership_fault,
@@ -112,7 +112,7 @@ class DriverMissing(Failure):
         return f"Check that the node plugin of {self.driver} runs on these nodes."
 
 
-class NodeVolumeLimits(PreFilterPlugin, FilterPlugin):
+class NodeVolumeLimits(VolumePlugin):
     def pre_filter(self, cycle: Cycle) -> Status:
         mounts = mounts_of(cycle.pod)
         if mounts and (

@@ -15,7 +15,6 @@ from kschedctl.cluster.table import Ints, Measure
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle, StateKey
 from kschedctl.framework.failure import Failure, Obstacle, Refusal, pod_name
-from kschedctl.framework.interface import FilterPlugin, PreFilterPlugin
 from kschedctl.framework.remedy import Remedy, moving
 from kschedctl.framework.status import SKIP, SUCCESS, Status, error, unschedulable
 from kschedctl.phrases import listed
@@ -25,6 +24,7 @@ from kschedctl.plugins.volumes.claims import (
     MissingClaim,
     Mounts,
     Use,
+    VolumePlugin,
     mounts_of,
     not_found,
     uses_of,
@@ -111,7 +111,7 @@ class ClaimInUse(ClaimFailure):
         return UsesClaim(self.use.name, self.cycle.pod.namespace)
 
 
-class VolumeRestrictions(PreFilterPlugin, FilterPlugin):
+class VolumeRestrictions(VolumePlugin):
     def pre_filter(self, cycle: Cycle) -> Status:
         uses = [use for use in uses_of(cycle) if not use.is_ephemeral]
         exclusive = {u.name: u for u in uses if u.claim and "ReadWriteOncePod" in u.claim.spec.access_modes}

@@ -14,7 +14,6 @@ from kschedctl.cluster.topology import label_column
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.failure import Failure
-from kschedctl.framework.interface import FilterPlugin, PreFilterPlugin
 from kschedctl.framework.status import SKIP, SUCCESS, Status, unresolvable
 from kschedctl.phrases import listed
 from kschedctl.plugins.volumes.claims import (
@@ -24,6 +23,7 @@ from kschedctl.plugins.volumes.claims import (
     MissingVolume,
     Unbound,
     Use,
+    VolumePlugin,
     class_of,
     not_found,
     uses_of,
@@ -56,7 +56,7 @@ class OtherZone(ClaimFailure):
         return f"A volume cannot move: add a node in {zones}, or restore the data into a new claim."
 
 
-class VolumeZone(PreFilterPlugin, FilterPlugin):
+class VolumeZone(VolumePlugin):
     def pre_filter(self, cycle: Cycle) -> Status:
         failures = list(self.failures(cycle, View.of_all(cycle.cluster)))
         if not failures:

@@ -34,10 +34,6 @@ class Packing:
     single_zone: list[str]
 
 
-def _is_fixture(pod: Pod) -> bool:
-    return pod.is_daemon or pod.is_static
-
-
 def _workload(pod: Pod) -> str | None:
     owner = pod.controller
     return f"{pod.namespace}/{owner.kind}/{owner.name}" if owner else None
@@ -45,7 +41,7 @@ def _workload(pod: Pod) -> str | None:
 
 def packing_of(simulation: Simulation) -> Packing:
     cluster, usage = simulation.cluster, Utilisation.of(simulation)
-    rows = np.flatnonzero((cluster.node_of != NOWHERE) & cluster.pods.column(_is_fixture).among([False]))
+    rows = np.flatnonzero((cluster.node_of != NOWHERE) & ~cluster.pods.where(lambda pod: pod.is_fixture))
     hosts = cluster.node_of[rows]
     used = np.isin(np.arange(len(cluster.nodes)), hosts)
     types, zones = label_column(cluster, INSTANCE_TYPE), label_column(cluster, ZONE)
@@ -59,8 +55,9 @@ def packing_of(simulation: Simulation) -> Packing:
             histograms[name] = np.bincount(bins, minlength=BINS).tolist()
 
     spread: dict[str | None, list[str | None]] = defaultdict(list)
-    workloads = cluster.pods.column(_workload)
-    for workload, zone in zip(workloads.codes[rows].tolist(), zones.codes[hosts].tolist(), strict=True):
+    workloads = cluster.pods.shapes.column(_workload)
+    owners = workloads.codes[cluster.pods.shape_of[rows]]
+    for workload, zone in zip(owners.tolist(), zones.codes[hosts].tolist(), strict=True):
         spread[workloads.values[workload]].append(zones.values[zone])
     has_zones = len(set(zones.distinct()) - {None}) > 1
     gpus = [name for name in usage.allocatable if name.endswith("/gpu")]

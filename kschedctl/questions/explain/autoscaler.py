@@ -39,7 +39,7 @@ def autoscaler_of(cluster: Cluster) -> str | None:
     traces = {event.reporter for event in cluster.all(Event)} | label_keys(cluster)
     taints = {taint.key for each in taint_column(cluster).values for taint in each}
     traces |= {key.replace("ClusterAutoscaler", _AUTOSCALER) for key in taints}
-    for pod in cluster.pods.column(identity).values:
+    for pod in cluster.pods.values(identity):
         traces.update(pod.labels.get(key, "") for key in ("app", "app.kubernetes.io/name"))
     return min(filter(None, map(_named_in, traces)), default=None)
 

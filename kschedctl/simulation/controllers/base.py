@@ -235,20 +235,13 @@ class Controller(ABC):
 
     def _existing_pods(self) -> list[Pod]:
         """Oldest first."""
-        obj = self.blueprint.obj
-        pods = [
-            pod for pod in self.cluster.all(Pod, obj.namespace) if not pod.finished and not pod.terminating
-        ]
-        lineages = {pod.controller: pod for pod in pods}
-        ours = {
-            reference
-            for reference, pod in lineages.items()
-            if any(
-                (owner.kind, owner.name) == (self.blueprint.kind, obj.name)
-                for owner in owners_of(self.cluster, pod)
-            )
-        }
-        return sorted((pod for pod in pods if pod.controller in ours), key=age_order)
+        obj, workload = self.blueprint.obj, (self.blueprint.kind, self.blueprint.obj.name)
+
+        def is_ours(pod: Pod) -> bool:
+            lineage = ((owner.kind, owner.name) for owner in owners_of(self.cluster, pod))
+            return not pod.finished and not pod.terminating and workload in lineage
+
+        return sorted(self.cluster.pods.select(is_ours, obj.namespace), key=age_order)
 
 
 def _revision_of(pod: Pod) -> str | None:

@@ -1,0 +1,84 @@
+"""A pod as a shape, which its replicas share, and the particulars that set it apart from them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from msgspec import Raw
+from msgspec.structs import replace
+
+from kschedctl.api.meta import ObjectMeta, Time, Value
+from kschedctl.api.pod import Pod, PodSpec, PodStatus
+from kschedctl.api.volumes import Volume
+
+# A shape tells whether its pods have a uid or a node, and not which.
+_SOME = "?"
+
+
+class Shape(NamedTuple):
+    metadata: ObjectMeta
+    spec: PodSpec
+    status: PodStatus
+
+    @classmethod
+    def of(cls, pod: Pod) -> Shape:
+        meta, spec = pod.metadata, pod.spec
+        volumes = spec.volumes and tuple(volume for volume in spec.volumes if not volume.is_inert)
+        # An ephemeral volume's claim is named after its pod, and owned by it.
+        is_unique = volumes and any(volume.ephemeral is not None for volume in volumes)
+        return cls(
+            meta if is_unique else replace(meta, name="", uid=meta.uid and _SOME, creation_timestamp=None),
+            replace(spec, node_name=spec.node_name and _SOME, volumes=volumes),
+            replace(pod.status, start_time=None),
+        )
+
+    def as_pod(self) -> Pod:
+        return Pod(self.spec, self.status, api_version="v1", kind="Pod", metadata=self.metadata)
+
+
+class Particulars(Value, frozen=True, array_like=True):
+    """Besides the pod's name and its node's."""
+
+    uid: str
+    created: Time | None
+    started: Time | None
+    volumes: tuple[Volume, ...]
+
+    @classmethod
+    def of(cls, pod: Pod) -> Particulars:
+        return cls(pod.metadata.uid, pod.metadata.creation_timestamp, pod.status.start_time, pod.spec.volumes)
+
+
+@dataclass(frozen=True)
+class PackedPods:
+    """Pods that become objects only when asked for. Most questions need just their shapes and nodes."""
+
+    origin: str
+    shapes: Sequence[Pod]
+    # These three have an entry for each pod.
+    shape_of: Sequence[int]
+    names: Sequence[str]
+    node_names: Sequence[str]
+    particulars: Callable[[int], Particulars]
+    document: Callable[[int], Callable[[], Raw]]
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __iter__(self) -> Iterator[Pod]:
+        return map(self.unpack, range(len(self)))
+
+    def unpack(self, row: int) -> Pod:
+        shape, own = self.shapes[self.shape_of[row]], self.particulars(row)
+        return replace(
+            shape,
+            metadata=replace(
+                shape.metadata, name=self.names[row], uid=own.uid, creation_timestamp=own.created
+            ),
+            spec=replace(shape.spec, node_name=self.node_names[row], volumes=own.volumes),
+            status=replace(shape.status, start_time=own.started),
+            origin=self.origin,
+            packed=self.document(row),
+        )

@@ -1,0 +1,151 @@
+"""The table of pods. Its columns have a row for each shape, so replicas cost nothing."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any, TypeVar
+
+import numpy as np
+
+from kschedctl.api.pod import Pod
+from kschedctl.api.shapes import PackedPods, Shape
+from kschedctl.cluster.table import Ints, Mask, Measure, Table, Vector, ints
+
+V = TypeVar("V", bound=Hashable)
+
+
+class PodTable:
+    """A trait or a test is shown a pod's shape, which has no name, node or times: see `Shape`.
+
+    A pod keeps its row when it is deleted, and loses only its name.
+    """
+
+    def __init__(self, pods: Iterable[Pod], packed: PackedPods | None = None) -> None:
+        """Of two pods with one name, the later counts. The packed ones come first."""
+        self.shapes = Table(packed.shapes if packed else ())
+        self._packed = packed
+        self._pods: list[Pod | None] = [None] * len(packed or ())
+        self._shape_of = Vector(ints(packed.shape_of if packed else ()))
+        self._shape_codes: dict[Shape, int] = {}
+        self._rows: dict[Pod, int] = {}
+        self._named: dict[str, dict[str, int]] = defaultdict(dict)
+        # By namespace, the packed rows that nobody has looked for by name yet.
+        self._unnamed = self._rows_by_namespace()
+        for pod in pods:
+            row = self._names(pod.metadata.namespace).setdefault(pod.metadata.name, len(self._pods))
+            if row == len(self._pods):
+                self.append(pod)
+            else:
+                self._pods[row], self._rows[pod], self.shape_of[row] = pod, row, self.shape_code(pod)
+
+    def __len__(self) -> int:
+        return len(self._pods)
+
+    def __getitem__(self, row: int) -> Pod:
+        if (pod := self._pods[row]) is None:
+            assert self._packed is not None
+            pod = self._pods[row] = self._packed.unpack(row)
+            self._rows[pod] = row
+        return pod
+
+    @property
+    def shape_of(self) -> Ints:
+        """For each pod its row in `shapes`."""
+        return self._shape_of.array
+
+    def shape_code(self, pod: Pod) -> int:
+        code = self._shape_codes.setdefault(shape := Shape.of(pod), len(self.shapes))
+        if code == len(self.shapes):
+            self.shapes.append(shape.as_pod())
+        return code
+
+    def node_names(self) -> list[str]:
+        known = self._packed.node_names if self._packed else ()
+        names = [*known, *[""] * (len(self) - len(known))]
+        for pod, row in self._rows.items():
+            if self._pods[row] is pod:
+                names[row] = pod.spec.node_name
+        return names
+
+    def row_of(self, pod: Pod) -> int:
+        return self._rows[pod]
+
+    def find(self, name: str, namespace: str) -> int | None:
+        return self._names(namespace).get(name)
+
+    def rows_in(self, namespace: str | None) -> Ints:
+        """Of the pods that exist. None is every namespace."""
+        if namespace is None:
+            return np.concatenate([ints(()), *map(self.rows_in, self._named)])
+        return (
+            self._unnamed[namespace] if namespace in self._unnamed else ints(self._named[namespace].values())
+        )
+
+    def select(self, test: Callable[[Pod], object], namespace: str | None = None) -> list[Pod]:
+        rows = self.rows_in(namespace)
+        return [self[row] for row in rows[self.where(test, rows)].tolist()]
+
+    def where(self, test: Callable[[Pod], object], rows: Ints | None = None) -> Mask:
+        shapes = self.shape_of if rows is None else self.shape_of[rows]
+        passed = np.zeros(len(self.shapes), np.bool_)
+        passed[shapes] = True
+        present = passed.nonzero()[0]
+        passed[present] = [bool(test(self.shapes.rows[shape])) for shape in present.tolist()]
+        return passed[shapes]
+
+    def values(self, trait: Callable[[Pod], V]) -> list[V]:
+        """The distinct ones. Some may belong to no pod any more."""
+        return self.shapes.column(trait).values
+
+    def weights(self, measure: Measure[Pod, Any], rows: Ints | None = None) -> Ints:
+        if rows is not None and len(rows) < len(self.shapes):
+            return self.shapes.weights(measure, self.shape_of[rows])
+        return self.shapes.weights(measure)[self.shape_of if rows is None else self.shape_of[rows]]
+
+    def weighed(self, measure: Measure[Pod, Any]) -> tuple[Ints, Ints]:
+        """The rows that weigh anything, and what they weigh."""
+        by_shape = self.shapes.weights(measure)
+        rows = (by_shape != 0)[self.shape_of].nonzero()[0]
+        return rows, by_shape[self.shape_of[rows]]
+
+    def append(self, pod: Pod) -> Callable[[], None]:
+        """Returns what takes it back."""
+        earlier_row, self._rows[pod] = self._rows.get(pod), len(self._pods)
+        self._pods.append(pod)
+        self._shape_of.append(self.shape_code(pod))
+
+        def take_back() -> None:
+            self._pods.pop()
+            self._shape_of.pop()
+            del self._rows[pod]
+            if earlier_row is not None:
+                self._rows[pod] = earlier_row
+
+        return take_back
+
+    def name(self, pod: Pod, row: int | None) -> None:
+        """Gives the pod's name to a row, or to none."""
+        names = self._names(pod.metadata.namespace)
+        if row is None:
+            del names[pod.metadata.name]
+        else:
+            names[pod.metadata.name] = row
+
+    def _names(self, namespace: str) -> dict[str, int]:
+        if namespace in self._unnamed:
+            assert self._packed is not None
+            rows = self._unnamed.pop(namespace).tolist()
+            self._named[namespace].update(zip(map(self._packed.names.__getitem__, rows), rows, strict=True))
+        return self._named[namespace]
+
+    def _rows_by_namespace(self) -> dict[str, Ints]:
+        namespaces = self.shapes.column(_namespace)
+        codes = namespaces.codes[self.shape_of]
+        ends = np.bincount(codes, minlength=len(namespaces.values)).cumsum()
+        self._named.update({namespace: {} for namespace in namespaces.values})
+        return dict(zip(namespaces.values, np.split(codes.argsort(kind="stable"), ends), strict=False))
+
+
+def _namespace(pod: Pod) -> str:
+    return pod.metadata.namespace
