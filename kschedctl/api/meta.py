@@ -72,7 +72,7 @@ class Object(Value, frozen=True, eq=False, kw_only=True):
 
     @property
     def raw(self) -> Raw:
-        """A snapshot's reader puts a function in `packed`, to unpack only what is asked for."""
+        """`packed` may hold a function, so that the JSON is made only if it is asked for."""
         return self.packed() if callable(self.packed) else self.packed
 
     @property

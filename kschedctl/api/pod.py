@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator
 from typing import Any, Self
 
-from msgspec import field
+from msgspec import Raw, field, json
 from msgspec.structs import replace
 
 from kschedctl.api.affinity import Affinity, TopologySpreadConstraint
@@ -166,6 +166,14 @@ class Pod(Object, frozen=True):
         """False for nearly every pod, and far cheaper than decoding the fields in question."""
         text = bytes(self.raw)
         return any(word in text for word in (b"RestartAllContainers", b"hostUsers", b"bindMountOptions"))
+
+    def renamed(self, name: str) -> Self:
+        def packed() -> Raw:
+            document = self.document()
+            document["metadata"]["name"] = name
+            return Raw(json.encode(document))
+
+        return replace(self, metadata=replace(self.metadata, name=name), packed=packed)
 
     def with_spec(self, **changes: Any) -> Self:
         return replace(self, spec=replace(self.spec, **changes))

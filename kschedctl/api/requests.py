@@ -7,6 +7,8 @@ from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from kschedctl.api.maps import ResourceList
 from kschedctl.api.pod import Container, ContainerStatus, Pod, Resources
 from kschedctl.api.quantity import in_scheduler_units
@@ -33,14 +35,18 @@ def sizing(pod: Pod) -> Sizing:
     spec, status = pod.spec, pod.status
     resize = status.condition("PodResizePending")
     return Sizing(
-        spec.containers,
-        spec.init_containers,
+        _without_images(spec.containers),
+        _without_images(spec.init_containers),
         spec.resources,
         spec.overhead,
         status.container_statuses + status.init_container_statuses,
         resize is not None and resize.reason == "Infeasible",
         ContainerStatus("", status.resources, status.allocated_resources) if status.resources else None,
     )
+
+
+def _without_images(containers: tuple[Container, ...]) -> tuple[Container, ...]:
+    return containers and tuple(replace(container, image="") for container in containers)
 
 
 class Accounting(NamedTuple):

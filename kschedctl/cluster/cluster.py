@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -23,7 +23,7 @@ ObjectT = TypeVar("ObjectT", bound=Object)
 T = TypeVar("T")
 NOWHERE = -1
 # Past this many moves, summing a measure afresh is quicker than catching up.
-_LONGEST_REPLAY = 256
+_LONGEST_REPLAY = 1024
 
 
 @dataclass
@@ -75,8 +75,6 @@ class Cluster:
         seats[self.pods.where(lambda pod: pod.finished)] = NOWHERE
         self._node_of = Vector(seats)
         self._nominees = set(self.pods.where(_is_nominee).nonzero()[0].tolist())
-        # By shape, how many pods are on nodes.
-        self._seated = Counter(dict(enumerate(np.bincount(self.pods.shape_of[seats != NOWHERE]).tolist())))
         self._moves: list[Move] = []
         self._totals: dict[Measure[Pod, Any], _Total] = {}
         self._derived: dict[Callable[[Cluster], Any], _Derived] = {}
@@ -117,12 +115,12 @@ class Cluster:
 
     def derived(self, index: Callable[[Cluster], T]) -> T:
         """`index(cluster)`, kept until a node changes, or an object of a kind that it read. Pods aside."""
-        if index not in self._derived:
+        if (derived := self._derived.get(index)) is None:
             outer, self._consulted = self._consulted, {Node}
-            self._keep(index, _Derived(index(self), self._consulted))
+            self._keep(index, derived := _Derived(index(self), self._consulted))
             self._consulted = outer
-        self._consulted |= self._derived[index].kinds
-        return cast(T, self._derived[index].value)
+        self._consulted |= derived.kinds
+        return cast(T, derived.value)
 
     @property
     def node_of(self) -> Ints:
@@ -158,6 +156,8 @@ class Cluster:
         total, size = self._totals.pop(measure, None), len(self.nodes.rows)
         if total is None or len(self._moves) - total.moves_seen > _LONGEST_REPLAY:
             total = _Total(self._summed(measure), len(self._moves))
+        if len(total.per_node) < size:
+            total.per_node = _padded(total.per_node, size)
         for shape, node, sign in self._moves[total.moves_seen :]:
             if (weight := total.by_shape.get(shape)) is None:
                 weight = total.by_shape[shape] = measure.weigh(measure.trait(self.pods.shapes.rows[shape]))
@@ -166,14 +166,12 @@ class Cluster:
                 total.per_node[node] += sign * weight
         total.moves_seen = len(self._moves)
         keep_recent(self._totals, measure, total)
-        per_node = _padded(total.per_node, size)
-        return per_node[:size].copy() if nodes is None else per_node[nodes]
+        return total.per_node[:size].copy() if nodes is None else total.per_node[nodes]
 
     def _summed(self, measure: Measure[Pod, Any]) -> Ints:
         sums = np.zeros(len(self.nodes) + 1, np.int64)  # the spare cell is where NOWHERE points
-        if any(map(self._seated.get, self.pods.shapes.weighed(measure)[0].tolist())):
-            rows, weights = self.pods.weighed(measure)
-            np.add.at(sums, self.node_of[rows], weights)
+        rows, weights = self.pods.weighed(measure)
+        np.add.at(sums, self.node_of[rows], weights)
         return sums[:-1]
 
     @contextmanager
@@ -259,7 +257,6 @@ class Cluster:
         for at, sign in ((old, -1), (node, 1)):
             if at != NOWHERE:
                 self._moves.append(Move(shape, at, sign))
-                self._seated[shape] += sign
         self._on_rollback(lambda: self._move(row, old))
 
     def _nominate(self, row: int, nominated: bool) -> None:

@@ -49,13 +49,17 @@ class Requested(Measure[Pod, Sizing], frozen=True):
         return pod_requests(value, self.accounting).get(self.resource, 0)
 
 
-class Priority(Measure[Pod, int], frozen=True):
+class Outranked(Measure[Pod, int], frozen=True):
+    """1 for a pod of lower priority than this."""
+
+    priority: int
+
     @staticmethod
     def trait(row: Pod) -> int:
-        return row.spec.priority or 0
+        return row.priority
 
     def weigh(self, value: int) -> int:
-        return value
+        return int(value < self.priority)
 
 
 class Identity(NamedTuple):

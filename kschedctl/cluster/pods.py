@@ -13,6 +13,8 @@ from kschedctl.api.shapes import PackedPods, Shape
 from kschedctl.cluster.table import Ints, Mask, Measure, Table, Vector, ints
 
 V = TypeVar("V", bound=Hashable)
+# The rows of so many shapes are quicker to look up than to search for.
+_FEW_SHAPES = 8
 
 
 class PodTable:
@@ -28,6 +30,8 @@ class PodTable:
         self._pods: list[Pod | None] = [None] * len(packed or ())
         self._shape_of = Vector(ints(packed.shape_of if packed else ()))
         self._shape_codes: dict[Shape, int] = {}
+        # Empty until it is first needed.
+        self._rows_by_shape: dict[int, list[int]] = defaultdict(list)
         self._rows: dict[Pod, int] = {}
         self._named: dict[str, dict[str, int]] = defaultdict(dict)
         # By namespace, the packed rows that nobody has looked for by name yet.
@@ -105,17 +109,24 @@ class PodTable:
 
     def weighed(self, measure: Measure[Pod, Any]) -> tuple[Ints, Ints]:
         """The rows that weigh anything, and what they weigh."""
-        by_shape = self.shapes.weights(measure)
-        rows = (by_shape != 0)[self.shape_of].nonzero()[0]
-        return rows, by_shape[self.shape_of[rows]]
+        if len(shapes := self.shapes.weighed(measure)) <= _FEW_SHAPES:
+            by_shape = self._rows_by_shape or self._index_shapes()
+            rows = ints(sorted(row for shape in shapes.tolist() for row in by_shape[shape]))
+        else:
+            rows = (self.shapes.weights(measure) != 0)[self.shape_of].nonzero()[0]
+        return rows, self.weights(measure, rows) if len(rows) else rows
 
     def append(self, pod: Pod) -> Callable[[], None]:
         """Returns what takes it back."""
         earlier_row, self._rows[pod] = self._rows.get(pod), len(self._pods)
         self._pods.append(pod)
-        self._shape_of.append(self.shape_code(pod))
+        self._shape_of.append(shape := self.shape_code(pod))
+        if self._rows_by_shape:
+            self._rows_by_shape[shape].append(len(self._pods) - 1)
 
         def take_back() -> None:
+            if self._rows_by_shape:
+                self._rows_by_shape[shape].pop()
             self._pods.pop()
             self._shape_of.pop()
             del self._rows[pod]
@@ -141,10 +152,16 @@ class PodTable:
 
     def _rows_by_namespace(self) -> dict[str, Ints]:
         namespaces = self.shapes.column(_namespace)
-        codes = namespaces.codes[self.shape_of]
-        ends = np.bincount(codes, minlength=len(namespaces.values)).cumsum()
         self._named.update({namespace: {} for namespace in namespaces.values})
-        return dict(zip(namespaces.values, np.split(codes.argsort(kind="stable"), ends), strict=False))
+        return dict(zip(namespaces.values, _rows_by_code(namespaces.codes[self.shape_of]), strict=False))
+
+    def _index_shapes(self) -> dict[int, list[int]]:
+        self._rows_by_shape.update(enumerate(rows.tolist() for rows in _rows_by_code(self.shape_of)))
+        return self._rows_by_shape
+
+
+def _rows_by_code(codes: Ints) -> list[Ints]:
+    return np.split(codes.argsort(kind="stable"), np.bincount(codes).cumsum())
 
 
 def _namespace(pod: Pod) -> str:

@@ -17,7 +17,7 @@ V = TypeVar("V", bound=Hashable)
 Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 ArrayT = TypeVar("ArrayT", Ints, Mask)
-_MEASURES_KEPT = 1024
+_MEASURES_KEPT = 256
 
 
 def ints(values: Iterable[int]) -> Ints:
@@ -30,10 +30,10 @@ def read_only(array: ArrayT) -> ArrayT:
     return array
 
 
-def keep_recent(cache: dict[Any, Any], key: object, value: object) -> None:
+def keep_recent(cache: dict[Any, Any], key: object, value: object, most: int = _MEASURES_KEPT) -> None:
     """Pods that all differ bring new measures without end, so the longest unused are dropped."""
     cache[key] = value
-    if len(cache) > _MEASURES_KEPT:
+    if len(cache) > most:
         del cache[next(iter(cache))]
 
 
@@ -122,16 +122,32 @@ class Column(Generic[V]):
         wanted[[self._code_of[value] for value in values if value in self._code_of]] = True
         return wanted[self.codes]
 
+    def rows_with(self, codes: list[int]) -> Ints:
+        if len(codes) == 1:
+            return np.equal(self.codes, codes[0]).nonzero()[0]
+        wanted = np.zeros(len(self.values), np.bool_)
+        wanted[codes] = True
+        return wanted[self.codes].nonzero()[0] if codes else ints(())
+
     def distinct(self, rows: Ints | Mask | None = None) -> list[V]:
         codes = self.codes if rows is None else self.codes[rows]
         return [self.values[code] for code in np.flatnonzero(np.bincount(codes))]
+
+
+class _Weights(msgspec.Struct):
+    """What one measure makes of the first `seen` values of a column. Most values weigh nothing."""
+
+    column: Column[Any]
+    seen: int = 0
+    nonzero: dict[int, int] = {}
+    by_code: Ints = ints(())
 
 
 class Table(Generic[Row]):
     def __init__(self, rows: Iterable[Row]) -> None:
         self.rows = list(rows)
         self._columns: dict[Callable[[Row], Any], Column[Any]] = {}
-        self._weights: dict[Measure[Row, Any], Ints] = {}
+        self._weights: dict[Measure[Row, Any], _Weights] = {}
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -149,28 +165,32 @@ class Table(Generic[Row]):
         codes = self.column(measure.trait).codes
         return self._by_code(measure)[codes if rows is None else codes[rows]]
 
-    def weighed(self, measure: Measure[Row, Any]) -> tuple[Ints, Ints]:
-        """The rows that weigh anything, and what they weigh."""
-        codes, by_code = self.column(measure.trait).codes, self._by_code(measure)
-        rows = np.flatnonzero((by_code != 0)[codes]) if by_code.any() else _NONE
-        return rows, by_code[codes[rows]]
+    def weighed(self, measure: Measure[Row, Any]) -> Ints:
+        """The rows that weigh anything."""
+        return self.column(measure.trait).rows_with(list(self._weighed(measure).nonzero))
 
     def weighed_values(self, measure: Measure[Row, V]) -> list[V]:
         """The distinct values that weigh anything. Some may belong to no row any more."""
-        values = self.column(measure.trait).values
-        return [values[code] for code in (self._by_code(measure) != 0).nonzero()[0].tolist()]
+        weights = self._weighed(measure)
+        return [weights.column.values[code] for code in weights.nonzero]
 
     def _by_code(self, measure: Measure[Row, Any]) -> Ints:
-        column = self.column(measure.trait)
-        known = self._weights.pop(measure, _NONE)
-        if not len(known) and (wanted := measure.shelves()) is not None:
-            codes = column.shelved(measure.shelves_of, wanted)
-            known = np.zeros(len(column.values), np.int64)
-            known[codes] = [measure.weigh(column.values[code]) for code in codes]
-        elif len(known) < len(column.values):
-            known = np.concatenate([known, ints(map(measure.weigh, column.values[len(known) :]))])
-        keep_recent(self._weights, measure, known)
-        return known
+        weights = self._weighed(measure)
+        if len(weights.by_code) < weights.seen:
+            weights.by_code = np.zeros(weights.seen, np.int64)
+            weights.by_code[list(weights.nonzero)] = list(weights.nonzero.values())
+        return weights.by_code
+
+    def _weighed(self, measure: Measure[Row, Any]) -> _Weights:
+        weights = self._weights.pop(measure, None) or _Weights(self.column(measure.trait))
+        keep_recent(self._weights, measure, weights)
+        if weights.seen < len(values := weights.column.values):
+            codes: Iterable[int] = range(weights.seen, len(values))
+            if not weights.seen and (wanted := measure.shelves()) is not None:
+                codes = sorted(set(weights.column.shelved(measure.shelves_of, wanted)))
+            weights.nonzero |= {code: weight for code in codes if (weight := measure.weigh(values[code]))}
+            weights.seen = len(values)
+        return weights
 
     def append(self, item: Row) -> None:
         self.rows.append(item)
@@ -186,6 +206,3 @@ class Table(Generic[Row]):
         self.rows[row] = item
         for trait, column in self._columns.items():
             column.codes[row] = column.encode(trait(item))
-
-
-_NONE = ints(())

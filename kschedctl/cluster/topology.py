@@ -45,6 +45,15 @@ def name_order(cluster: Cluster) -> Ints:
     return np.array([node.name for node in cluster.nodes.rows]).argsort().argsort()
 
 
+def by_name(cluster: Cluster, nodes: Ints) -> Ints:
+    """For nodes in the order of their rows."""
+    return nodes if cluster.derived(_is_in_order) else nodes[cluster.derived(name_order)[nodes].argsort()]
+
+
+def _is_in_order(cluster: Cluster) -> bool:
+    return bool((np.diff(cluster.derived(name_order)) > 0).all())
+
+
 def taint_column(cluster: Cluster) -> Column[tuple[Taint, ...]]:
     return cluster.nodes.column(_taints)
 

@@ -60,10 +60,10 @@ class Chance:
         """For a pod that gets its node without one, so that the next search begins where this would have."""
         self._next_start = self._start
 
-    def drawn(self, tied: list[int]) -> tuple[int, ...]:
+    def drawn(self, tied: Ints) -> Ints:
         """The same nodes, with the winner first."""
         first = self.below(len(tied))
-        return (tied[first], *tied[:first], *tied[first + 1 :])
+        return np.append(tied[first], np.delete(tied, first)) if first else tied
 
     def below(self, count: int) -> int:
         """Asking twice gives the same, so that looking into a decision does not change it."""

@@ -52,6 +52,11 @@ class Cycle:
     state: dict[StateKey[Any], Any] = field(default_factory=dict)
     skipped_filters: set[str] = field(default_factory=set)
 
+    def anew(self, profile: Profile) -> Cycle:
+        return Cycle(
+            self.pod, self.cluster, self.behaviours, profile, self.chance, self.permits, self.results
+        )
+
     def log(self, point: str, plugin: str, result: Status | str) -> None:
         if self.trace is not None:
             self.trace.append(Step(point, plugin, result if isinstance(result, str) else _in_words(result)))

@@ -5,9 +5,8 @@ Nodes are rows of `cycle.cluster.nodes`, and filters and scorers answer for many
 
 from __future__ import annotations
 
-import enum
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
@@ -33,23 +32,12 @@ class Args(Value, frozen=True, forbid_unknown_fields=True, kw_only=True):
         return ()
 
 
-class Reads(enum.Enum):
-    """What a plugin's verdict and raw score for one node depend on, besides the pod's shape.
-
-    Other objects than pods may always be read. Only with ANYTHING may a Skip depend on other pods.
-    """
-
-    NODE = enum.auto()
-    NODE_AND_ITS_PODS = enum.auto()
-    ANYTHING = enum.auto()
-
-
 class Plugin:
     """A subclass bears the name that configs know it by."""
 
     args_type: ClassVar[type[Args]] = Args
-    # The less it reads, the more of its work serves the next replica too.
-    reads: ClassVar[Reads] = Reads.ANYTHING
+    # Of a plugin with a gist: whether it looks at the pods on a node. A scorer is then a ViewScorePlugin.
+    reads_its_pods: ClassVar[bool] = False
 
     def __init__(self, args: Any = None) -> None:
         self.args = self.args_type() if args is None else args
@@ -58,8 +46,12 @@ class Plugin:
     def name(self) -> str:
         return type(self).__name__
 
-    def reads_for(self, cycle: Cycle) -> Reads:
-        return self.reads
+    def gist(self, cycle: Cycle) -> Hashable | None:
+        """All that it reads of the pod, so that pods with one gist can share its work.
+
+        None if a Skip, or a node's verdict or raw score, may depend on the pods of other nodes.
+        """
+        return None
 
 
 class PreEnqueuePlugin(Plugin, ABC):

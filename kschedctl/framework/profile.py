@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeVar
 
 from kschedctl.api.versions import Behaviours
@@ -31,7 +32,7 @@ EXTENSION_POINTS: dict[str, type[Plugin]] = {
 _MIN_NODES_TO_FIND = 100
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Profile:
     name: str
     plugins: Mapping[type[Plugin], Sequence[Any]]
@@ -46,6 +47,11 @@ class Profile:
 
     def at(self, point: type[P]) -> Sequence[P]:
         return self.plugins.get(point, ())
+
+    @cached_property
+    def judges(self) -> list[Plugin]:
+        """The plugins that filter or score."""
+        return list(dict.fromkeys([*self.at(interface.FilterPlugin), *self.at(interface.ScorePlugin)]))
 
     def nodes_to_find(self, nodes: int, behaviours: Behaviours) -> int:
         """How many feasible nodes the real scheduler finds before it stops looking."""

@@ -1,64 +1,61 @@
-"""Scheduling a replica with only the plugins that made a difference for the one before it."""
+"""Scheduling a pod without the plugins that made no difference for like pods before it."""
 
 from __future__ import annotations
 
 from dataclasses import replace
-
-import numpy as np
+from functools import lru_cache
 
 from kschedctl.framework.cycle import Cycle
-from kschedctl.framework.interface import (
-    FilterPlugin,
-    Plugin,
-    PreFilterPlugin,
-    PreScorePlugin,
-    Reads,
-    ScorePlugin,
-)
-from kschedctl.framework.profile import Profile
+from kschedctl.framework.interface import FilterPlugin, Plugin, PreScorePlugin, ScorePlugin
+from kschedctl.framework.profile import EXTENSION_POINTS, Profile
 from kschedctl.framework.reuse import Results
 from kschedctl.framework.schedule_one import Attempt, Outcome, schedule_one
-from kschedctl.framework.scoring import Scoring
+from kschedctl.framework.scoring import Scoring, extremes
+
+Points = frozenset[type[Plugin]]
 
 
 def schedule_replica(cycle: Cycle, *, preempt: bool) -> Attempt:
     """Ranks the nodes as `schedule_one` does. A failure is run again in full, for its message."""
-    if (results := cycle.results) is None:
-        return schedule_one(cycle, preempt=preempt)
-    if results.lean is not None:
-        profile, state = results.lean
-        attempt = schedule_one(replace(cycle, profile=profile, state=dict(state)), preempt=False)
+    if (results := cycle.results) is not None:
+        attempt = schedule_one(cycle.anew(results.lean or _lean(cycle.profile, results)), preempt=False)
         if attempt.outcome is Outcome.SCHEDULED:
+            if results.lean is None and attempt.scoring is not None:
+                _learn(attempt, attempt.scoring, results)
+                results.lean = _lean(cycle.profile, results)
             return attempt
-    attempt = schedule_one(cycle, preempt=preempt)
-    if attempt.scoring is not None:
-        results.lean = _lean_profile(attempt, attempt.scoring, results), dict(cycle.state)
-    return attempt
+    return schedule_one(cycle, preempt=preempt)
 
 
-def _lean_profile(attempt: Attempt, scoring: Scoring, results: Results) -> Profile:
-    cycle, profile = attempt.cycle, attempt.cycle.profile
+def _learn(attempt: Attempt, scoring: Scoring, results: Results) -> None:
+    cycle = attempt.cycle
+    for plugin, memo in results.memos.items():
+        if memo.idle is not None:
+            continue
+        verdicts, is_fixed = attempt.filtering.alone.get(plugin.name), not plugin.reads_its_pods
+        filters = verdicts is not None and not (is_fixed and verdicts.ok.all())
+        ranks = plugin.name in scoring.plugins
+        if ranks and is_fixed and isinstance(plugin, ScorePlugin):
+            lowest, highest = extremes(memo.scores(plugin, cycle, results.replica))
+            ranks = lowest < highest
+        if plugin.name in cycle.skipped_filters and not ranks:
+            memo.idle = frozenset(EXTENSION_POINTS.values())
+        else:
+            memo.idle = frozenset(
+                [FilterPlugin] * (not filters) + [PreScorePlugin, ScorePlugin] * (not ranks)
+            )
 
-    def has_no_effect(plugin: FilterPlugin) -> bool:
-        verdicts, reads = attempt.filtering.alone[plugin.name], results.reads(plugin, cycle)
-        if verdicts is None:
-            return reads is not Reads.ANYTHING
-        return reads is Reads.NODE and bool(verdicts.ok.all())
 
-    def ranks_none(plugin: ScorePlugin) -> bool:
-        if (reads := results.reads(plugin, cycle)) is Reads.ANYTHING or plugin.name not in scoring.plugins:
-            return reads is not Reads.ANYTHING
-        return reads is Reads.NODE and not np.ptp(results.fixed_scores(plugin, cycle))
+def _lean(profile: Profile, results: Results) -> Profile:
+    return _without(profile, tuple((each, memo.idle) for each, memo in results.memos.items() if memo.idle))
 
-    filters = {each for each in profile.at(FilterPlugin) if has_no_effect(each)}
-    scorers = {each for each in profile.at(ScorePlugin) if ranks_none(each)}
-    if len(scorers) == len(profile.at(ScorePlugin)):  # a profile without any looks at fewer nodes
-        scorers.clear()
-    idle: dict[type[Plugin], set[FilterPlugin] | set[ScorePlugin]] = {
-        PreFilterPlugin: {plugin for plugin in filters if plugin.name in cycle.skipped_filters},
-        FilterPlugin: filters,
-        PreScorePlugin: scorers,
-        ScorePlugin: scorers,
+
+@lru_cache(maxsize=256)
+def _without(profile: Profile, idle: tuple[tuple[Plugin, Points], ...]) -> Profile:
+    points = dict(idle)
+    busy = {
+        point: [plugin for plugin in plugins if point not in points.get(plugin, ())]
+        for point, plugins in profile.plugins.items()
     }
-    busy = {point: [each for each in profile.at(point) if each not in idle[point]] for point in idle}
-    return replace(profile, plugins={**profile.plugins, **busy})
+    # A profile without any scorer looks at fewer nodes.
+    return replace(profile, plugins=busy) if busy.get(ScorePlugin) else profile

@@ -1,38 +1,37 @@
-"""Carrying work over from one replica to the next."""
+"""Carrying a plugin's results over to the next pod that looks the same to it."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from kschedctl.api.pod import Pod
-from kschedctl.cluster.cluster import Cluster
-from kschedctl.cluster.table import Ints, ints
+from kschedctl.cluster.cluster import Mark
+from kschedctl.cluster.table import Ints, ints, keep_recent
 from kschedctl.cluster.view import Placements, View
-from kschedctl.framework.interface import FilterPlugin, Plugin, Reads, ScorePlugin, ViewScorePlugin
+from kschedctl.framework.interface import FilterPlugin, Plugin, ScorePlugin, ViewScorePlugin
 from kschedctl.framework.status import SUCCESS, Status, Verdicts
 
 if TYPE_CHECKING:
-    from kschedctl.framework.cycle import Cycle, StateKey
+    from kschedctl.framework.cycle import Cycle
     from kschedctl.framework.profile import Profile
 
-_MOST_SHAPES = 128
+_MOST_SHAPES, _MOST_MEMOS = 64, 128
+Ask = Callable[["Cycle", View], Ints]
 
 
 class _PerNode:
     """A number for each node that follows from the node and its pods."""
 
-    def __init__(self, cycle: Cycle, ask: Callable[[Cycle, View], Ints]) -> None:
-        self._ask, self._mark = ask, cycle.cluster.mark
+    def __init__(self, cycle: Cycle, ask: Ask) -> None:
+        self._mark = cycle.cluster.mark
         self._now = ask(cycle, View.of_all(cycle.cluster))
-        # With one more replica on the node. Asking about all nodes costs little more than asking about one.
+        # With one more replica on the node. Asking about many nodes costs little more than asking about one.
         self._ahead: Ints | None = None
         self._not_ahead: set[int] = set()
 
-    def current(self, cycle: Cycle, replica: int) -> Ints:
+    def current(self, cycle: Cycle, ask: Ask, replica: int) -> Ints:
         """`replica` is the shape of the pod once it has a node."""
         cluster, changed, only_replicas = cycle.cluster, set(), True
         for shape, node, sign in cluster.moves_since(self._mark):
@@ -44,89 +43,104 @@ class _PerNode:
             self._not_ahead.add(node)
         self._mark = cluster.mark
         if changed:
-            nodes = ints(changed)
-            self._now[nodes] = self._ask(cycle, View(cluster, nodes))
-            if only_replicas:
-                self._look_ahead(cycle)
+            self._catch_up(cycle, ask, ints(changed), only_replicas or self._ahead is not None)
         return self._now
 
-    def _look_ahead(self, cycle: Cycle) -> None:
+    def _catch_up(self, cycle: Cycle, ask: Ask, changed: Ints, looks_ahead: bool) -> None:
         cluster = cycle.cluster
-        nodes = View.of_all(cluster).nodes if self._ahead is None else ints(self._not_ahead)
-        replicas = Placements(np.full_like(nodes, cluster.pod_row(cycle.pod)), np.arange(len(nodes)))
+        if not looks_ahead:
+            self._now[changed] = ask(cycle, View(cluster, changed))
+            return
+        later = View.of_all(cluster).nodes if self._ahead is None else ints(self._not_ahead)
+        replicas = Placements(np.full_like(later, cluster.pod_row(cycle.pod)), np.arange(len(later)))
+        answers = ask(cycle, View(cluster, np.concatenate([later, changed]), added=replicas))
         if self._ahead is None:
             self._ahead = np.empty_like(self._now)
-        self._ahead[nodes] = self._ask(cycle, View(cluster, nodes, added=replicas))
+        self._ahead[later], self._now[changed] = answers[: len(later)], answers[len(later) :]
         self._not_ahead.clear()
 
 
-class Results:
-    """For one shape, and for as long as only pods change. `Plugin.reads` tells what may be kept."""
+class Memo:
+    """What one plugin makes of the pods that have one gist."""
 
-    def __init__(self, cluster: Cluster, pod: Pod) -> None:
-        self.mark = cluster.mark
-        # The profile without the plugins that have nothing to say, and the state that they left.
-        self.lean: tuple[Profile, dict[StateKey[Any], Any]] | None = None
-        self.lasting: dict[Callable[[Cycle], Any], Any] = {}
-        self._replica = cluster.pods.shape_code(pod.with_spec(node_name=pod.name))
-        self._reads: dict[Plugin, Reads] = {}
-        self._fixed_verdicts: dict[Plugin, Verdicts] = {}
-        self._fixed_scores: dict[Plugin, Ints] = {}
-        self._verdicts: dict[Plugin, _PerNode] = {}
-        self._scores: dict[Plugin, _PerNode] = {}
+    def __init__(self) -> None:
+        # The extension points at which it makes no difference. None until a cycle has shown them.
+        self.idle: frozenset[type[Plugin]] | None = None
+        self._verdicts: Verdicts | None = None
+        self._scores: Ints | None = None
+        self._moving_verdicts: _PerNode | None = None
+        self._moving_scores: _PerNode | None = None
         self._statuses: dict[Status, int] = {SUCCESS: 0}
 
-    def reads(self, plugin: Plugin, cycle: Cycle) -> Reads:
-        if plugin not in self._reads:
-            self._reads[plugin] = plugin.reads_for(cycle)
-        return self._reads[plugin]
+    def verdicts(self, plugin: FilterPlugin, cycle: Cycle, replica: int) -> Verdicts:
+        if not plugin.reads_its_pods:
+            if self._verdicts is None:
+                self._verdicts = plugin.filter(cycle, View.of_all(cycle.cluster))
+            return self._verdicts
 
-    def verdicts(self, plugin: FilterPlugin, cycle: Cycle, everywhere: View) -> Verdicts:
-        if (reads := self.reads(plugin, cycle)) is Reads.ANYTHING:
-            return plugin.filter(cycle, everywhere)
-        if reads is Reads.NODE:
-            if plugin not in self._fixed_verdicts:
-                self._fixed_verdicts[plugin] = plugin.filter(cycle, everywhere)
-            return self._fixed_verdicts[plugin]
-        if plugin not in self._verdicts:
-            self._verdicts[plugin] = _PerNode(cycle, lambda *asked: self._coded(plugin.filter(*asked)))
-        which = self._verdicts[plugin].current(cycle, self._replica)
+        def ask(cycle: Cycle, view: View) -> Ints:
+            verdicts, known = plugin.filter(cycle, view), self._statuses
+            return ints(known.setdefault(each, len(known)) for each in verdicts.statuses)[verdicts.which]
+
+        self._moving_verdicts = self._moving_verdicts or _PerNode(cycle, ask)
+        which = self._moving_verdicts.current(cycle, ask, replica)
+        if len(self._statuses) == 1:
+            return Verdicts.uniform(len(which))
         return Verdicts(which.copy(), list(self._statuses)[1:])
 
+    def scores(self, plugin: ScorePlugin, cycle: Cycle, replica: int) -> Ints:
+        """For every node."""
+        if not plugin.reads_its_pods:
+            if self._scores is None:
+                self._scores = plugin.score(cycle, View.of_all(cycle.cluster).nodes)
+            return self._scores
+        assert isinstance(plugin, ViewScorePlugin)
+        self._moving_scores = self._moving_scores or _PerNode(cycle, plugin.score_view)
+        return self._moving_scores.current(cycle, plugin.score_view, replica)
+
+
+class Results:
+    """For the pods of one shape."""
+
+    def __init__(self, memos: dict[Plugin, Memo], replica: int) -> None:
+        self.memos, self.replica = memos, replica
+        self.lasting: dict[Callable[[Cycle], Any], Any] = {}
+        # The profile without the idle plugins, once all of those are known.
+        self.lean: Profile | None = None
+
+    def verdicts(self, plugin: FilterPlugin, cycle: Cycle, everywhere: View) -> Verdicts:
+        memo = self.memos.get(plugin)
+        return memo.verdicts(plugin, cycle, self.replica) if memo else plugin.filter(cycle, everywhere)
+
     def scores(self, plugin: ScorePlugin, cycle: Cycle, nodes: Ints) -> Ints:
-        if (reads := self.reads(plugin, cycle)) is Reads.NODE:
-            return self.fixed_scores(plugin, cycle).take(nodes)
-        if reads is Reads.ANYTHING or not isinstance(plugin, ViewScorePlugin):
-            return plugin.score(cycle, nodes)
-        if plugin not in self._scores:
-            self._scores[plugin] = _PerNode(cycle, plugin.score_view)
-        return self._scores[plugin].current(cycle, self._replica).take(nodes)
-
-    def fixed_scores(self, plugin: ScorePlugin, cycle: Cycle) -> Ints:
-        if plugin not in self._fixed_scores:
-            self._fixed_scores[plugin] = plugin.score(cycle, View.of_all(cycle.cluster).nodes)
-        return self._fixed_scores[plugin]
-
-    def _coded(self, verdicts: Verdicts) -> Ints:
-        codes = ints(self._statuses.setdefault(each, len(self._statuses)) for each in verdicts.statuses)
-        return codes.take(verdicts.which)
+        memo = self.memos.get(plugin)
+        return memo.scores(plugin, cycle, self.replica)[nodes] if memo else plugin.score(cycle, nodes)
 
 
-@dataclass
 class Reuse:
-    """The results for the shapes that were seen last."""
+    """The results that were used last. They hold for as long as only pods change."""
 
-    _by_shape: dict[int, Results] = field(default_factory=dict)
+    def __init__(self) -> None:
+        self._mark = Mark(0, -1)
+        self._by_shape: dict[int, Results] = {}
+        self._memos: dict[tuple[Plugin, Hashable], Memo] = {}
 
-    def results_for(self, cluster: Cluster, pod: Pod) -> Results | None:
+    def results_for(self, cycle: Cycle) -> Results | None:
         """Only for a pod that waits in the cluster just as it is."""
+        cluster, pod = cycle.cluster, cycle.pod
         row = cluster.pods.find(pod.metadata.name, pod.metadata.namespace)
         if row is None or cluster.pods[row] is not pod or pod.spec.node_name:
             return None
-        results = self._by_shape.pop(shape := cluster.pods.shape_of.item(row), None)
-        if results is None or not cluster.only_pods_moved_since(results.mark):
-            results = Results(cluster, pod)
-        self._by_shape[shape] = results
-        if len(self._by_shape) > _MOST_SHAPES:
-            del self._by_shape[next(iter(self._by_shape))]
+        if not cluster.only_pods_moved_since(self._mark):
+            self._mark, self._by_shape, self._memos = cluster.mark, {}, {}
+        results = self._by_shape.pop(shape := cluster.pods.shape_of.item(row), None) or self._results(cycle)
+        keep_recent(self._by_shape, shape, results, _MOST_SHAPES)
         return results
+
+    def _results(self, cycle: Cycle) -> Results:
+        memos = {}
+        for plugin in cycle.profile.judges:
+            if (gist := plugin.gist(cycle)) is not None:
+                memos[plugin] = self._memos.pop((plugin, gist), Memo())
+                keep_recent(self._memos, (plugin, gist), memos[plugin], _MOST_MEMOS)
+        return Results(memos, cycle.cluster.pods.shape_code(cycle.pod.with_spec(node_name=cycle.pod.name)))

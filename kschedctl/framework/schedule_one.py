@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import enum
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from kschedctl.cluster.table import Ints, ints
-from kschedctl.cluster.topology import name_order
+from kschedctl.cluster.topology import by_name
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.extenders import run_filter_extenders
 from kschedctl.framework.filtering import Filtering, find_nodes_that_fit
@@ -38,7 +38,7 @@ class Attempt:
     message: str | None = None
     scoring: Scoring | None = None
     # All that tie for the top. The first is chosen.
-    best_nodes: tuple[int, ...] = ()
+    tied: Ints = field(default_factory=lambda: ints(()))
     post_filter: PostFilterResult | None = None
     # Whether a node was chosen, and the binding cycle then refused the pod.
     is_refused_late: bool = False
@@ -47,7 +47,11 @@ class Attempt:
     def node(self) -> int | None:
         if self.post_filter is not None:
             return self.post_filter.node
-        return self.best_nodes[0] if self.best_nodes else None
+        return self.tied.item(0) if len(self.tied) else None
+
+    @property
+    def best_nodes(self) -> tuple[int, ...]:
+        return tuple(self.tied.tolist())
 
 
 def schedule_one(cycle: Cycle, *, preempt: bool = True) -> Attempt:
@@ -104,16 +108,16 @@ def _log_filters(cycle: Cycle, filtering: Filtering) -> None:
 
 def _select_host(cycle: Cycle, filtering: Filtering, feasible: Ints) -> Attempt:
     if len(feasible) == 1:
-        return Attempt(cycle, Outcome.SCHEDULED, filtering, best_nodes=(int(feasible[0]),))
+        return Attempt(cycle, Outcome.SCHEDULED, filtering, tied=feasible)
     if filtering.bare_nodes and cycle.behaviours.scorers_take_nodes_as_filtered:
         cycle = replace(cycle, bare_nodes=True)
     try:
         scoring = prioritize_nodes(cycle, feasible)
     except PluginError as fault:
         return Attempt(cycle, Outcome.UNSCHEDULABLE, filtering, str(fault))
-    tied = feasible[(scoring.totals == scoring.totals.max()).nonzero()]
-    best = tied[cycle.cluster.derived(name_order)[tied].argsort()].tolist()
-    return Attempt(cycle, Outcome.SCHEDULED, filtering, scoring=scoring, best_nodes=cycle.chance.drawn(best))
+    totals = scoring.totals
+    tied = by_name(cycle.cluster, feasible[(totals == totals[totals.argmax()]).nonzero()])
+    return Attempt(cycle, Outcome.SCHEDULED, filtering, scoring=scoring, tied=cycle.chance.drawn(tied))
 
 
 def _run_post_filters(filtering: Filtering) -> PostFilterResult:

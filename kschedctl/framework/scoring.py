@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -30,19 +28,19 @@ class PluginScores(NamedTuple):
         return self.normalized if self.weight == 1 else self.normalized * self.weight
 
 
-@dataclass(frozen=True)
 class Scoring:
     """Every array runs parallel to `nodes`."""
 
-    nodes: Ints
-    plugins: dict[str, PluginScores]
+    def __init__(self, nodes: Ints, plugins: dict[str, PluginScores]) -> None:
+        self.nodes, self.plugins = nodes, plugins
+        self.totals = np.zeros(len(nodes), np.int64)
+        for scores in plugins.values():
+            self.totals += scores.weighted
 
-    @cached_property
-    def totals(self) -> Ints:
-        totals = np.zeros_like(self.nodes)
-        for scores in self.plugins.values():
-            totals += scores.weighted
-        return totals
+
+def extremes(scores: Ints) -> tuple[int, int]:
+    """In a third of the time that `min` and `max` take."""
+    return scores.item(scores.argmin()), scores.item(scores.argmax())
 
 
 def prioritize_nodes(cycle: Cycle, nodes: Ints) -> Scoring:
@@ -94,7 +92,8 @@ def _score(plugin: ScorePlugin, cycle: Cycle, nodes: Ints) -> PluginScores:
         raise PluginError(
             f"running Score plugins: plugin {quoted(plugin.name)} failed with: {fault}"
         ) from None
-    if normalized.min() < 0 or normalized.max() > MAX_NODE_SCORE:
+    lowest, highest = extremes(normalized)
+    if lowest < 0 or highest > MAX_NODE_SCORE:
         invalid = normalized[(normalized < 0) | (normalized > MAX_NODE_SCORE)]
         raise PluginError(
             f"applying score defaultWeights on Score plugins: plugin {quoted(plugin.name)} returns an "

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,7 +11,7 @@ from kschedctl.api.quantity import format_amount
 from kschedctl.cluster.cluster import Cluster
 from kschedctl.cluster.table import Ints
 from kschedctl.framework.cycle import Cycle
-from kschedctl.framework.interface import MAX_NODE_SCORE, Reads, ScorePlugin
+from kschedctl.framework.interface import MAX_NODE_SCORE, ScorePlugin
 from kschedctl.phrases import listed
 
 _LEAST = 23 * 2**20
@@ -39,7 +40,9 @@ def _tagged(name: str) -> str:
 
 
 class ImageLocality(ScorePlugin):
-    reads = Reads.NODE
+    def gist(self, cycle: Cycle) -> Hashable | None:
+        names, containers = self._wanted(cycle)
+        return containers, *names
 
     def score(self, cycle: Cycle, nodes: Ints) -> Ints:
         names, containers = self._wanted(cycle)

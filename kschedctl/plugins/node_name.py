@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
 from kschedctl.api.changes import Edit, Path
 from kschedctl.cluster.table import Ints
@@ -10,7 +10,7 @@ from kschedctl.cluster.topology import name_column
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.failure import Failure
-from kschedctl.framework.interface import FilterPlugin, PreFilterPlugin, Reads
+from kschedctl.framework.interface import FilterPlugin, PreFilterPlugin
 from kschedctl.framework.remedy import Cost, Remedy
 from kschedctl.framework.status import SUCCESS, Status, unresolvable
 from kschedctl.phrases import did_you_mean, quoted, sentence
@@ -38,7 +38,8 @@ class OtherNodeNamed(Failure):
 
 
 class NodeName(PreFilterPlugin, FilterPlugin):
-    reads = Reads.NODE
+    def gist(self, cycle: Cycle) -> Hashable | None:
+        return cycle.pod.spec.node_name
 
     def pre_filter(self, cycle: Cycle) -> Status | frozenset[str]:
         return frozenset([name]) if (name := cycle.pod.spec.node_name) else SUCCESS

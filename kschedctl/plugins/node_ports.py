@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from kschedctl.cluster.table import Ints, Measure
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle, StateKey
 from kschedctl.framework.failure import Failure, Obstacle, pod_name
-from kschedctl.framework.interface import FilterPlugin, PreFilterPlugin, Reads
+from kschedctl.framework.interface import FilterPlugin, PreFilterPlugin
 from kschedctl.framework.remedy import Cost, Remedy, moving
 from kschedctl.framework.status import SKIP, SUCCESS, Status, unschedulable
 from kschedctl.phrases import listed
@@ -121,9 +121,8 @@ class PortTaken(Failure):
 
 
 class NodePorts(PreFilterPlugin, FilterPlugin):
-    def reads_for(self, cycle: Cycle) -> Reads:
-        has_ports = any(_host_ports(sizing(cycle.pod), cycle.behaviours.sidecar_host_ports))
-        return Reads.ANYTHING if has_ports else Reads.NODE
+    def gist(self, cycle: Cycle) -> Hashable | None:
+        return None if any(_host_ports(sizing(cycle.pod), cycle.behaviours.sidecar_host_ports)) else ()
 
     def pre_filter(self, cycle: Cycle) -> Status:
         sidecars = cycle.behaviours.sidecar_host_ports

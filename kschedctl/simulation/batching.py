@@ -13,6 +13,7 @@ import numpy as np
 
 from kschedctl.api.caveats import CaveatCode
 from kschedctl.cluster.table import Ints, ints
+from kschedctl.cluster.topology import by_name
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.interface import FilterPlugin, ScorePlugin
@@ -80,8 +81,8 @@ class OpportunisticBatch:
         self._rivals = [] if self._is_in_doubt else _distinct(filter(None, (*rivals, attempt.scoring)))
         if followed is not None:
             attempt.cycle.chance.skip_search()
-            attempt = replace(attempt, scoring=None, best_nodes=_in_order(_hints(followed, attempt), attempt))
-        self._chosen = attempt.best_nodes[0]
+            attempt = replace(attempt, scoring=None, tied=_in_order(_hints(followed, attempt), attempt))
+        self._chosen = attempt.tied.item(0)
         return attempt
 
     def _carried_over(self, ranking: Scoring | None, attempt: Attempt) -> Scoring | None:
@@ -109,12 +110,11 @@ def _agrees(ranking: Scoring, attempt: Attempt) -> bool:
     return attempt.node in hints and hints.issubset(attempt.best_nodes)
 
 
-def _in_order(hints: set[int], attempt: Attempt) -> tuple[int, ...]:
+def _in_order(hints: set[int], attempt: Attempt) -> Ints:
     """A tie goes the way that it would without batching, if it can."""
-    if (node := attempt.best_nodes[0]) in hints:
-        return (node, *hints - {node})
-    nodes = attempt.cycle.cluster.nodes
-    return attempt.cycle.chance.drawn(sorted(hints, key=lambda row: nodes[row].name))
+    if (node := attempt.tied.item(0)) in hints:
+        return ints((node, *hints - {node}))
+    return attempt.cycle.chance.drawn(by_name(attempt.cycle.cluster, ints(sorted(hints))))
 
 
 def _still_fits(cycle: Cycle, node: int) -> bool:

@@ -33,7 +33,7 @@ def decide(
         attempt,
         outcome=Outcome.UNSCHEDULABLE,
         message=refusal,
-        best_nodes=(),
+        tied=attempt.tied[:0],
         scoring=None,
         is_refused_late=True,
     )

@@ -185,8 +185,8 @@ class Queue:
         return Result(pod, failure.outcome, message=failure.message)
 
     def _attempt(self, pod: Pod, profile: Profile) -> Attempt:
-        results = self._reuse.results_for(self.simulation.cluster, pod)
-        cycle = self.simulation.cycle(pod, profile, self.permits, results)
+        cycle = self.simulation.cycle(pod, profile, self.permits)
+        cycle.results = self._reuse.results_for(cycle)
         if self._batch.is_possible:
             return self._batch.hinted(schedule_one(cycle, preempt=self.preempt))
         schedule = schedule_one if profile.name in self._with_foreign_code else schedule_replica

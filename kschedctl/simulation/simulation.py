@@ -18,7 +18,6 @@ from kschedctl.framework.chance import Chance
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.permits import Permits
 from kschedctl.framework.profile import Profile
-from kschedctl.framework.reuse import Results
 from kschedctl.framework.schedule_one import Attempt, schedule_one
 from kschedctl.sources.coverage import Coverage
 from kschedctl.workloads.admission import admit
@@ -75,10 +74,8 @@ class Simulation:
         if (caveat := Caveat(code, message)) not in self.caveats:
             self.caveats.append(caveat)
 
-    def cycle(
-        self, pod: Pod, profile: Profile, permits: Permits | None = None, results: Results | None = None
-    ) -> Cycle:
-        return Cycle(pod, self.cluster, self.behaviours, profile, self.chance, permits or Permits(), results)
+    def cycle(self, pod: Pod, profile: Profile, permits: Permits | None = None) -> Cycle:
+        return Cycle(pod, self.cluster, self.behaviours, profile, self.chance, permits or Permits())
 
     def attempt(self, pod: Pod, profile: Profile, *, preempt: bool = True) -> Attempt:
         return schedule_one(self.cycle(pod, profile), preempt=preempt)

@@ -69,7 +69,9 @@ def test_reused_results_equal_fresh_ones_whatever_changes(seed):
     pod = cluster.get(Pod, pod.name, pod.namespace)
 
     def reusing():
-        return simulation.cycle(pod, profile, results=reuse.results_for(cluster, pod))
+        cycle = simulation.cycle(pod, profile)
+        cycle.results = reuse.results_for(cycle)
+        return cycle
 
     def check():
         fresh = simulation.attempt(pod, profile)

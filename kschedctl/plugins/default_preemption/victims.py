@@ -13,8 +13,8 @@ import numpy as np
 from kschedctl.api.maps import Labels
 from kschedctl.api.pod import Pod
 from kschedctl.api.policy import PodDisruptionBudget
-from kschedctl.cluster.cluster import NOWHERE, Cluster
-from kschedctl.cluster.measures import Priority
+from kschedctl.cluster.cluster import Cluster
+from kschedctl.cluster.measures import Outranked
 from kschedctl.cluster.table import Mask, ints
 from kschedctl.cluster.view import Placements, View
 from kschedctl.framework.cycle import Cycle
@@ -43,9 +43,8 @@ def importance(pod: Pod) -> tuple[int, float, str, str]:
 def without_lower_pods(cycle: Cycle, nodes: Mask) -> View:
     """Those of the nodes that have pods of lower priority, with all such pods gone."""
     cluster = cycle.cluster
-    lower = (cluster.pods.weights(Priority()) < cycle.pod.priority) & (cluster.node_of != NOWHERE)
-    rows = np.flatnonzero(lower)
-    rows = rows[nodes[cluster.node_of[rows]]]
+    rows = cluster.pods.weighed(Outranked(cycle.pod.priority))[0]
+    rows = rows[np.append(nodes, False)[cluster.node_of[rows]]]  # the spare cell is where NOWHERE points
     hosts, positions = np.unique(cluster.node_of[rows], return_inverse=True)
     return View(cluster, hosts, removed=Placements(rows, positions))
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
 import numpy as np
 
@@ -20,7 +20,6 @@ from kschedctl.framework.interface import (
     PreBindPlugin,
     PreEnqueuePlugin,
     PreFilterPlugin,
-    Reads,
     ReservePlugin,
     ScorePlugin,
 )
@@ -67,8 +66,8 @@ class DynamicResources(
     args_type = DynamicResourcesArgs
     args: DynamicResourcesArgs
 
-    def reads_for(self, cycle: Cycle) -> Reads:
-        return Reads.ANYTHING if needs_devices(cycle.cluster, cycle.behaviours, cycle.pod) else Reads.NODE
+    def gist(self, cycle: Cycle) -> Hashable | None:
+        return None if needs_devices(cycle.cluster, cycle.behaviours, cycle.pod) else ()
 
     def pre_enqueue(self, cycle: Cycle) -> Status:
         if not cycle.pod.spec.resource_claims:

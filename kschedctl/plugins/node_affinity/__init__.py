@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
 import numpy as np
 
@@ -18,7 +18,6 @@ from kschedctl.framework.interface import (
     FilterPlugin,
     PreFilterPlugin,
     PreScorePlugin,
-    Reads,
     ScorePlugin,
 )
 from kschedctl.framework.scoring import default_normalize
@@ -52,9 +51,11 @@ class NodeAffinityArgs(Args, frozen=True):
 
 
 class NodeAffinity(PreFilterPlugin, FilterPlugin, PreScorePlugin, ScorePlugin):
-    reads = Reads.NODE
     args_type = NodeAffinityArgs
     args: NodeAffinityArgs
+
+    def gist(self, cycle: Cycle) -> Hashable | None:
+        return cycle.pod.spec.node_selector, cycle.pod.spec.affinity.node_affinity
 
     def pre_filter(self, cycle: Cycle) -> Status | frozenset[str]:
         spec = cycle.pod.spec

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -11,7 +11,7 @@ from kschedctl.api.requests import pod_requests, sizing
 from kschedctl.cluster.table import Ints
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle
-from kschedctl.framework.interface import MAX_NODE_SCORE, Args, PreScorePlugin, Reads, ViewScorePlugin
+from kschedctl.framework.interface import MAX_NODE_SCORE, Args, PreScorePlugin, ViewScorePlugin
 from kschedctl.framework.status import SKIP, SUCCESS, Status
 from kschedctl.plugins.node_resources.usage import DEFAULT_RESOURCES, ResourceSpec, Usage, describe, usages
 
@@ -28,9 +28,12 @@ class NodeResourcesBalancedAllocationArgs(Args, frozen=True):
 
 
 class NodeResourcesBalancedAllocation(PreScorePlugin, ViewScorePlugin):
-    reads = Reads.NODE_AND_ITS_PODS
+    reads_its_pods = True
     args_type = NodeResourcesBalancedAllocationArgs
     args: NodeResourcesBalancedAllocationArgs
+
+    def gist(self, cycle: Cycle) -> Hashable | None:
+        return sizing(cycle.pod)
 
     def pre_score(self, cycle: Cycle, nodes: Ints) -> Status:
         return SKIP if cycle.lasting(self._leaves_out) else SUCCESS

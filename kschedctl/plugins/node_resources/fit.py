@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
 import numpy as np
 
@@ -24,7 +24,6 @@ from kschedctl.framework.interface import (
     FilterPlugin,
     PreFilterPlugin,
     PreScorePlugin,
-    Reads,
     ViewScorePlugin,
 )
 from kschedctl.framework.status import SUCCESS, Status, Verdicts
@@ -59,13 +58,12 @@ class NodeResourcesFitArgs(Args, frozen=True):
 class NodeResourcesFit(PreFilterPlugin, FilterPlugin, PreScorePlugin, ViewScorePlugin):
     args_type = NodeResourcesFitArgs
     args: NodeResourcesFitArgs
-    reads = Reads.NODE_AND_ITS_PODS
+    reads_its_pods = True
 
-    def reads_for(self, cycle: Cycle) -> Reads:
+    def gist(self, cycle: Cycle) -> Hashable | None:
         """The devices behind an extended resource may be shared with other nodes."""
-        backed = backing_classes(cycle.cluster, cycle.behaviours)
-        asks = backed and not backed.keys().isdisjoint(pod_requests(sizing(cycle.pod), Accounting()))
-        return Reads.ANYTHING if asks else self.reads
+        size, backed = sizing(cycle.pod), backing_classes(cycle.cluster, cycle.behaviours)
+        return None if backed and not backed.keys().isdisjoint(pod_requests(size, Accounting())) else size
 
     def pre_filter(self, cycle: Cycle) -> Status:
         cycle.write(_NEEDS, cycle.lasting(self._needs))

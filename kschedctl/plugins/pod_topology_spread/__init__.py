@@ -22,6 +22,7 @@ from kschedctl.framework.interface import (
     PreScorePlugin,
     ScorePlugin,
 )
+from kschedctl.framework.scoring import extremes
 from kschedctl.framework.status import SKIP, SUCCESS, Status
 from kschedctl.phrases import listed
 from kschedctl.plugins.pod_topology_spread.constraints import (
@@ -81,7 +82,7 @@ class PodTopologySpread(PreFilterPlugin, FilterPlugin, PreScorePlugin, ScorePlug
     def pre_score(self, cycle: Cycle, nodes: Ints) -> Status:
         if not (constraints := cycle.lasting(self._soft)):
             return SKIP
-        scored = None if (keyed := constraints[0].keyed).all() else keyed
+        scored = None if np.count_nonzero(keyed := constraints[0].keyed) == len(keyed) else keyed
         candidates = nodes if scored is None else nodes[scored[nodes]]
         terms = [_crowding(cycle, constraint, candidates) for constraint in constraints]
         cycle.write(_PREFERENCES, _Preferences(scored, terms))
@@ -95,8 +96,9 @@ class PodTopologySpread(PreFilterPlugin, FilterPlugin, PreScorePlugin, ScorePlug
 
     def normalize_score(self, cycle: Cycle, nodes: Ints, scores: Ints) -> Ints:
         scored = cycle.read(_PREFERENCES).scored
-        if highest := int(scores.max()):
-            lowest = int((scores if scored is None else scores[scored[nodes]]).min())
+        lowest, highest = extremes(scores)
+        if highest:
+            lowest = lowest if scored is None else int(scores[scored[nodes]].min())
             normalized = MAX_NODE_SCORE * (highest + lowest - scores) // highest
         else:
             normalized = np.full_like(scores, MAX_NODE_SCORE)

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
 from kschedctl.api.changes import Edit, Patch
 from kschedctl.api.node import CORDON_TAINT, Node, untolerated
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.failure import Failure, Obstacle
-from kschedctl.framework.interface import FilterPlugin, Reads
+from kschedctl.framework.interface import FilterPlugin
 from kschedctl.framework.remedy import Cost, Remedy
 from kschedctl.framework.status import unresolvable
 
@@ -39,8 +39,9 @@ class Cordoned(Failure):
 
 
 class NodeUnschedulable(FilterPlugin):
-    reads = Reads.NODE
+    def gist(self, cycle: Cycle) -> Hashable | None:
+        return cycle.pod.spec.tolerations
 
     def failures(self, cycle: Cycle, view: View) -> Iterator[Failure]:
         if untolerated([CORDON_TAINT], cycle.pod.spec.tolerations):
-            yield Cordoned(cycle, view, cycle.cluster.nodes.column(_is_cordoned).among([True])[view.nodes])
+            yield Cordoned(cycle, view, view.of(cycle.cluster.nodes.column(_is_cordoned).among([True])))

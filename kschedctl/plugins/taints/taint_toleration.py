@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,7 +17,7 @@ from kschedctl.cluster.topology import taint_column
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle, StateKey
 from kschedctl.framework.failure import Failure, Floats, Obstacle
-from kschedctl.framework.interface import FilterPlugin, PreScorePlugin, Reads, ScorePlugin
+from kschedctl.framework.interface import FilterPlugin, PreScorePlugin, ScorePlugin
 from kschedctl.framework.remedy import Cost, Remedy
 from kschedctl.framework.scoring import default_normalize
 from kschedctl.framework.status import SUCCESS, Status, Verdicts, unresolvable
@@ -120,7 +120,8 @@ class Untolerated(Failure):
 
 
 class TaintToleration(FilterPlugin, PreScorePlugin, ScorePlugin):
-    reads = Reads.NODE
+    def gist(self, cycle: Cycle) -> Hashable | None:
+        return cycle.pod.spec.tolerations
 
     def filter(self, cycle: Cycle, view: View) -> Verdicts:
         """The message names a node's first taint, so the order is the node's and not the rules'."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ from kschedctl.cluster.table import Ints
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.failure import Failure, Obstacle
-from kschedctl.framework.interface import FilterPlugin, PreFilterPlugin, Reads
+from kschedctl.framework.interface import FilterPlugin, PreFilterPlugin
 from kschedctl.framework.remedy import Cost, Remedy
 from kschedctl.framework.status import Status, unresolvable
 from kschedctl.phrases import counted, did_you_mean, listed, near_miss, quoted, sentence
@@ -47,8 +47,8 @@ def mounts_of(pod: Pod) -> Mounts | None:
 
 
 class VolumePlugin(PreFilterPlugin, FilterPlugin, ABC):
-    def reads_for(self, cycle: Cycle) -> Reads:
-        return Reads.NODE if mounts_of(cycle.pod) is None else Reads.ANYTHING
+    def gist(self, cycle: Cycle) -> Hashable | None:
+        return None if mounts_of(cycle.pod) else ()
 
 
 class Use(NamedTuple):

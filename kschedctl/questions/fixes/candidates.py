@@ -10,7 +10,7 @@ from kschedctl.api.changes import Create, Edit, Patch, holds
 from kschedctl.api.pod import Pod
 from kschedctl.api.policy import SYSTEM_PRIORITY_CLASSES, PriorityClass
 from kschedctl.cluster.cluster import Cluster
-from kschedctl.cluster.measures import Priority
+from kschedctl.cluster.table import ints
 from kschedctl.framework.failure import Obstacle
 from kschedctl.framework.remedy import MAX_CHANGES, Cost, Remedy, together
 from kschedctl.questions.causes import Cause, Diagnosis
@@ -71,7 +71,7 @@ def _for_node(cluster: Cluster, pod: Pod, causes: list[Cause], node: int) -> Ite
         return
     if not pod.is_daemon and all(cause.failure.obstacle is not Obstacle.UNAVAILABLE for cause in lasting):
         yield from combined(lasting, _adding_node(cluster, node))
-    priorities = cluster.pods.weights(Priority(), cluster.pods_on(node))
+    priorities = ints(cluster.pods[row].priority for row in cluster.pods_on(node).tolist())
     if len(priorities):
         lowest = int(priorities.min())
         if lowest < pod.priority:

@@ -9,7 +9,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-import msgspec
 from msgspec.structs import replace
 
 from kschedctl.api.caveats import CaveatCode
@@ -164,17 +163,15 @@ class Controller(ABC):
         model = self._prototype
         if model is None or (model.labels, model.spec) != (pod.labels, pod.spec):
             self._admitted = admitted(self.simulation, pod, has_sidecars=bool(self._sidecars))
-            self._prototype, self._document = pod, self._admitted.document()
+            self._prototype = pod
             return self._admitted
-        self._document["metadata"]["name"] = pod.name
-        metadata = replace(self._admitted.metadata, name=pod.name)
-        return replace(
-            self._admitted, metadata=metadata, packed=msgspec.Raw(msgspec.json.encode(self._document))
-        )
+        return self._admitted.renamed(pod.name)
 
     def generated_name(self, prefix: str) -> str:
         names = (f"{prefix}-"[:_LONGEST_PREFIX] + generated(serial, 5) for serial in self._serials)
-        return next(name for name in names if not self.pods([name]))
+        return next(
+            name for name in names if self.cluster.pods.find(name, self.blueprint.obj.namespace) is None
+        )
 
     def from_template(self, name: str, owner: Object, labels: Mapping[str, str], **spec: object) -> Pod:
         template = self.template

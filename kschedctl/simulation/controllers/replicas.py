@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 from msgspec.structs import replace
@@ -19,6 +19,8 @@ from kschedctl.workloads.blueprint import Blueprint, Pace
 
 class ReplicaSetController(Controller):
     """Also for a ReplicationController."""
+
+    _first: Pod | None = None
 
     @property
     def rolls(self) -> bool:
@@ -37,7 +39,14 @@ class ReplicaSetController(Controller):
         return obj
 
     def next_pod(self) -> Pod:
-        return self.from_template(self.generated_name(self.blueprint.obj.name), self.blueprint.obj, {})
+        return self.replica_of(self.blueprint.obj, {})
+
+    def replica_of(self, owner: Object, labels: Mapping[str, str]) -> Pod:
+        name = self.generated_name(owner.name)
+        if self._first is not None:
+            return self._first.renamed(name)
+        self._first = self.from_template(name, owner, labels)
+        return self._first
 
     def reconcile(self) -> bool:
         return self.scale_to(self.wanted)
@@ -102,8 +111,7 @@ class DeploymentController(ReplicaSetController):
         return self.next_pod()
 
     def next_pod(self) -> Pod:
-        owner = self._replica_set
-        return self.from_template(self.generated_name(owner.name), owner, self._hash_label)
+        return self.replica_of(self._replica_set, self._hash_label)
 
     def reconcile(self) -> bool:
         if not (old := self.pods(self.old)):
