@@ -90,7 +90,8 @@ class Object(Value, frozen=True, eq=False, kw_only=True):
     @property
     def key(self) -> str:
         """`namespace/name`, or the bare name of a cluster-scoped object."""
-        return f"{self.namespace}/{self.name}" if self.namespace else self.name
+        meta = self.metadata
+        return f"{meta.namespace}/{meta.name}" if meta.namespace else meta.name
 
     @property
     def terminating(self) -> bool:
@@ -98,7 +99,10 @@ class Object(Value, frozen=True, eq=False, kw_only=True):
 
     @property
     def controller(self) -> OwnerReference | None:
-        return next((owner for owner in self.metadata.owner_references if owner.controller), None)
+        for owner in self.metadata.owner_references:
+            if owner.controller:
+                return owner
+        return None
 
     def document(self) -> Document:
         """A fresh copy of the object as it was given, before defaulting and admission."""

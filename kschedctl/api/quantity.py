@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import enum
-import math
 import re
-from fractions import Fraction
 from functools import lru_cache
 
 MAX_INT64 = 2**63 - 1
@@ -59,14 +57,12 @@ def _parse(text: str) -> Quantity:
             f'"{text}" is not a quantity: write a number with a suffix such as m, k, M, Mi or Gi'
         )
     number, exponent, suffix = match.groups()
-    if exponent is not None:
-        scale, notation = Fraction(10) ** int(exponent), Notation.EXPONENT
-    elif suffix in BINARY:
-        scale, notation = Fraction(BINARY[suffix]), Notation.BINARY
-    else:
-        scale, notation = Fraction(10) ** DECIMAL[suffix], Notation.DECIMAL
-    milli = Fraction(number) * scale * 1000
-    return Quantity(math.ceil(milli) if milli >= 0 else math.floor(milli), notation)
+    notation = Notation.EXPONENT if exponent else Notation.BINARY if suffix in BINARY else Notation.DECIMAL
+    power = 3 + int(exponent or DECIMAL.get(suffix, 0))
+    whole, _, decimals = number.lstrip("+-").partition(".")
+    digits = int(whole + decimals) * BINARY.get(suffix, 1) * 10 ** max(power, 0)
+    rounded_up = -(-digits // 10 ** (len(decimals) + max(-power, 0)))
+    return Quantity(-rounded_up if number.startswith("-") else rounded_up, notation)
 
 
 def in_scheduler_units(resource: str, milli: int) -> int:

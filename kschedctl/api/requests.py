@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
@@ -86,18 +85,20 @@ def is_pod_level(resource: str) -> bool:
 
 def aggregate(pod: Sizing, amounts: Callable[[Container, bool], Mapping[str, int]]) -> dict[str, int]:
     """The peak over the pod's life. `amounts` is told whether the container keeps running."""
-    running: Counter[str] = Counter()
+    running: dict[str, int] = {}
     peak: dict[str, int] = {}
     for container in pod.init_containers:
         if container.is_sidecar:
-            running.update(amounts(container, True))
+            running = _sum(running, amounts(container, True))
         else:
-            starting = running.copy()
-            starting.update(amounts(container, False))
-            peak = _maximum(peak, starting)
+            peak = _maximum(peak, _sum(running, amounts(container, False)))
     for container in pod.containers:
-        running.update(amounts(container, True))
-    return _maximum(running, peak)
+        running = _sum(running, amounts(container, True))
+    return _maximum(running, peak) if peak else running
+
+
+def _sum(first: Mapping[str, int], second: Mapping[str, int]) -> dict[str, int]:
+    return {**first, **{name: first[name] + n if name in first else n for name, n in second.items()}}
 
 
 def _maximum(*lists: Mapping[str, int]) -> dict[str, int]:
@@ -173,6 +174,5 @@ def pod_requests(pod: Sizing, accounting: Accounting) -> Mapping[str, int]:
         containers = _largest_total(pod, accounting, defaults)
     else:
         containers = aggregate(pod, requests)
-    total = Counter({**containers, **pod_level})
-    total.update(pod.overhead)
+    total = _sum({**containers, **pod_level}, pod.overhead)
     return {name: in_scheduler_units(name, milli) for name, milli in total.items()}

@@ -40,13 +40,11 @@ class Requirement(Value, frozen=True):
         """Faults that the API server lets through, and the scheduler then trips on."""
         errors = []
         for i, value in enumerate(self.values):
-            invalid = f"Invalid value: {quoted(value)}"
             if self.operator in ("Gt", "Lt") and parse_int64(value) is None:
-                errors.append(
-                    f"{path}.values[{i}]: {invalid}: for 'Gt', 'Lt' operators, the value must be an integer"
-                )
-            if faults := label_value_faults(value):
-                errors.append(f"{path}.values[{i}][{self.key}]: {invalid}: {'; '.join(faults)}")
+                fault = "for 'Gt', 'Lt' operators, the value must be an integer"
+                errors.append(f"{path}.values[{i}]: Invalid value: {quoted(value)}: {fault}")
+            if fault := "; ".join(label_value_faults(value)):
+                errors.append(f"{path}.values[{i}][{self.key}]: Invalid value: {quoted(value)}: {fault}")
         return errors
 
     def __str__(self) -> str:

@@ -114,6 +114,7 @@ def _refuse_usage(error: Any) -> int:
 
 def main(name: str = "kschedctl") -> None:
     collector.pause()
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy would start a thread for each core, all idle
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     sys.exit(run(sys.argv[1:], name))

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import repeat
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -17,41 +17,18 @@ from kschedctl.api.node import Node
 from kschedctl.api.pod import Pod
 from kschedctl.api.shapes import PackedPods
 from kschedctl.cluster.pods import PodTable
-from kschedctl.cluster.table import Ints, Measure, Table, Vector, ints, keep_recent
+from kschedctl.cluster.sums import Move, RunningSum
+from kschedctl.cluster.table import Ints, Measure, Table, Vector, all_rows, ints, keep_recent
 
 ObjectT = TypeVar("ObjectT", bound=Object)
 T = TypeVar("T")
 NOWHERE = -1
-# Past this many moves, summing a measure afresh is quicker than catching up.
-_LONGEST_REPLAY = 1024
-
-
-@dataclass
-class _Total:
-    per_node: Ints
-    moves_seen: int
-    by_shape: dict[int, int] = field(default_factory=dict)
 
 
 @dataclass
 class _Derived:
     value: Any
     kinds: set[type[Object]]
-
-
-class Move(NamedTuple):
-    """A pod of this shape has come to a node (+1), or left it (-1)."""
-
-    shape: int
-    node: int
-    sign: int
-
-
-class Mark(NamedTuple):
-    """A moment in a cluster's history."""
-
-    moves: int
-    other_changes: int
 
 
 class Cluster:
@@ -75,12 +52,14 @@ class Cluster:
         seats[self.pods.where(lambda pod: pod.finished)] = NOWHERE
         self._node_of = Vector(seats)
         self._nominees = set(self.pods.where(_is_nominee).nonzero()[0].tolist())
-        self._moves: list[Move] = []
-        self._totals: dict[Measure[Pod, Any], _Total] = {}
+        # It only grows: a rollback adds the opposite moves.
+        self.moves: list[Move] = []
+        self._totals: dict[tuple[Measure[Pod, Any], int], RunningSum] = {}
         self._derived: dict[Callable[[Cluster], Any], _Derived] = {}
         # By kind, the indexes that a change to one of its objects outdates.
         self._dependents: dict[type[Object], set[Callable[[Cluster], Any]]] = defaultdict(set)
-        self._other_changes = 0
+        # Counts the changes to all but pods.
+        self.era = 0
         self._undo: list[Callable[[], object]] | None = None
 
     def get(self, kind: type[ObjectT], name: str, namespace: str = "") -> ObjectT | None:
@@ -130,7 +109,7 @@ class Cluster:
     @property
     def nominees(self) -> list[Pod]:
         """Pending pods for which a node is being cleared."""
-        return [self.pods[row] for row in sorted(self._nominees)]
+        return [self.pods[row] for row in sorted(self._nominees)] if self._nominees else []
 
     def node_row(self, name: str) -> int | None:
         return self._node_rows.get(name)
@@ -141,45 +120,22 @@ class Cluster:
     def pods_on(self, node: int) -> Ints:
         return np.flatnonzero(self.node_of == node)
 
-    @property
-    def mark(self) -> Mark:
-        return Mark(len(self._moves), self._other_changes)
-
-    def only_pods_moved_since(self, mark: Mark) -> bool:
-        return mark.other_changes == self._other_changes
-
-    def moves_since(self, mark: Mark) -> list[Move]:
-        return self._moves[mark.moves :]
-
     def total(self, measure: Measure[Pod, Any], nodes: Ints | None = None) -> Ints:
         """For each node, or for these, the measure summed over its pods."""
-        total, size = self._totals.pop(measure, None), len(self.nodes.rows)
-        if total is None or len(self._moves) - total.moves_seen > _LONGEST_REPLAY:
-            total = _Total(self._summed(measure), len(self._moves))
-        if len(total.per_node) < size:
-            total.per_node = _padded(total.per_node, size)
-        for shape, node, sign in self._moves[total.moves_seen :]:
-            if (weight := total.by_shape.get(shape)) is None:
-                weight = total.by_shape[shape] = measure.weigh(measure.trait(self.pods.shapes.rows[shape]))
-            if weight:
-                total.per_node = _padded(total.per_node, node + 1)
-                total.per_node[node] += sign * weight
-        total.moves_seen = len(self._moves)
-        keep_recent(self._totals, measure, total)
-        return total.per_node[:size].copy() if nodes is None else total.per_node[nodes]
+        key = measure, (size := len(self.nodes.rows))
+        running = self._totals.pop(key, None) or RunningSum(measure, size, all_rows(size))
+        keep_recent(self._totals, key, running)
+        return self.current(running).copy() if nodes is None else self.current(running)[nodes]
 
-    def _summed(self, measure: Measure[Pod, Any]) -> Ints:
-        sums = np.zeros(len(self.nodes) + 1, np.int64)  # the spare cell is where NOWHERE points
-        rows, weights = self.pods.weighed(measure)
-        np.add.at(sums, self.node_of[rows], weights)
-        return sums[:-1]
+    def current(self, running: RunningSum) -> Ints:
+        return running.caught_up(self.pods, self._node_of.array, self.moves)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """Whatever is changed inside is undone on leaving, at a cost that follows the change."""
         outer, steps = self._undo, list[Callable[[], object]]()
         self._undo = steps
-        mark, indexes = self.mark, dict(self._derived)
+        era, indexes = self.era, dict(self._derived)
         try:
             yield
         finally:
@@ -187,7 +143,7 @@ class Cluster:
             for step in reversed(steps):
                 step()
             self._undo = outer
-            if not self.only_pods_moved_since(mark):  # what was derived before holds again
+            if self.era != era:  # what was derived before holds again
                 for index, derived in indexes.items():
                     self._keep(index, derived)
 
@@ -196,11 +152,20 @@ class Cluster:
         if isinstance(obj, Pod):
             if (row := self.pods.find(obj.metadata.name, obj.metadata.namespace)) is not None:
                 self._delete_pod(obj, row)
-            self._add_pod(obj)
+            self._add_pod(obj, self.pods.shape_code(obj))
             return
         if isinstance(obj, Node):
             self._put_node(obj)
         self._store(obj, obj)
+
+    def bind(self, pod: Pod, node: int) -> None:
+        """As `put` of the pod with the node's name in it."""
+        bound, row = pod.with_spec(node_name=self.nodes[node].name), self.pods.row_if_current(pod)
+        if row is not None and not pod.spec.node_name:
+            self._delete_pod(pod, row)
+            self._add_pod(bound, self.pods.bound_shape(row))
+        else:
+            self.put(bound)
 
     def delete(self, obj: Object) -> None:
         if isinstance(obj, Node):
@@ -226,14 +191,14 @@ class Cluster:
             del named[key.name]
         else:
             named[key.name] = obj
-        self._other_changes += 1
+        self.era += 1
         for index in self._dependents.pop(type(key), ()):
             self._derived.pop(index, None)
         self._on_rollback(lambda: self._store(key, old))
 
-    def _add_pod(self, pod: Pod) -> None:
+    def _add_pod(self, pod: Pod, shape: int) -> None:
         row = len(self.pods)
-        self._on_rollback(self.pods.append(pod))
+        self._on_rollback(self.pods.append(pod, shape))
         self._node_of.append(NOWHERE)
         self._on_rollback(self._node_of.pop)
         self._name(pod, row, None)
@@ -251,12 +216,12 @@ class Cluster:
         self._on_rollback(lambda: self._name(pod, old, row))
 
     def _move(self, row: int, node: int) -> None:
-        if (old := self.node_of.item(row)) == node:
+        if (old := self._node_of.array.item(row)) == node:
             return
-        self.node_of[row], shape = node, self.pods.shape_of.item(row)
+        self._node_of.array[row], shape = node, self.pods.shape_of.item(row)
         for at, sign in ((old, -1), (node, 1)):
             if at != NOWHERE:
-                self._moves.append(Move(shape, at, sign))
+                self.moves.append(Move(shape, at, sign))
         self._on_rollback(lambda: self._move(row, old))
 
     def _nominate(self, row: int, nominated: bool) -> None:
@@ -278,7 +243,3 @@ class Cluster:
 
 def _is_nominee(pod: Pod) -> bool:
     return bool(pod.status.nominated_node_name) and not pod.spec.node_name and not pod.finished
-
-
-def _padded(values: Ints, size: int) -> Ints:
-    return values if len(values) >= size else np.pad(values, (0, size - len(values)))

@@ -30,6 +30,7 @@ class PodTable:
         self._pods: list[Pod | None] = [None] * len(packed or ())
         self._shape_of = Vector(ints(packed.shape_of if packed else ()))
         self._shape_codes: dict[Shape, int] = {}
+        self._bound_shapes: dict[int, int] = {}
         # Empty until it is first needed.
         self._rows_by_shape: dict[int, list[int]] = defaultdict(list)
         self._rows: dict[Pod, int] = {}
@@ -39,7 +40,7 @@ class PodTable:
         for pod in pods:
             row = self._names(pod.metadata.namespace).setdefault(pod.metadata.name, len(self._pods))
             if row == len(self._pods):
-                self.append(pod)
+                self.append(pod, self.shape_code(pod))
             else:
                 self._pods[row], self._rows[pod], self.shape_of[row] = pod, row, self.shape_code(pod)
 
@@ -64,6 +65,12 @@ class PodTable:
             self.shapes.append(shape.as_pod())
         return code
 
+    def bound_shape(self, row: int) -> int:
+        """The shape that the pod would have with a node."""
+        if (shape := self.shape_of.item(row)) not in self._bound_shapes:
+            self._bound_shapes[shape] = self.shape_code(self[row].with_spec(node_name="any"))
+        return self._bound_shapes[shape]
+
     def node_names(self) -> list[str]:
         known = self._packed.node_names if self._packed else ()
         names = [*known, *[""] * (len(self) - len(known))]
@@ -74,6 +81,11 @@ class PodTable:
 
     def row_of(self, pod: Pod) -> int:
         return self._rows[pod]
+
+    def row_if_current(self, pod: Pod) -> int | None:
+        """None unless this very object is what the cluster has under its name."""
+        row = self.find(pod.metadata.name, pod.metadata.namespace)
+        return row if row is not None and self._pods[row] is pod else None
 
     def find(self, name: str, namespace: str) -> int | None:
         return self._names(namespace).get(name)
@@ -116,11 +128,11 @@ class PodTable:
             rows = (self.shapes.weights(measure) != 0)[self.shape_of].nonzero()[0]
         return rows, self.weights(measure, rows) if len(rows) else rows
 
-    def append(self, pod: Pod) -> Callable[[], None]:
+    def append(self, pod: Pod, shape: int) -> Callable[[], None]:
         """Returns what takes it back."""
         earlier_row, self._rows[pod] = self._rows.get(pod), len(self._pods)
         self._pods.append(pod)
-        self._shape_of.append(shape := self.shape_code(pod))
+        self._shape_of.append(shape)
         if self._rows_by_shape:
             self._rows_by_shape[shape].append(len(self._pods) - 1)
 

@@ -6,6 +6,7 @@ A column holds each distinct value once, so a rule runs once a value and not onc
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
+from functools import lru_cache
 from typing import Any, Generic, TypeVar
 
 import msgspec
@@ -28,6 +29,11 @@ def read_only(array: ArrayT) -> ArrayT:
     """For an array that is shared."""
     array.flags.writeable = False
     return array
+
+
+@lru_cache(maxsize=8)
+def all_rows(count: int) -> Ints:
+    return read_only(np.arange(count))
 
 
 def keep_recent(cache: dict[Any, Any], key: object, value: object, most: int = _MEASURES_KEPT) -> None:

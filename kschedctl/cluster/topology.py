@@ -63,7 +63,7 @@ def label_keys(cluster: Cluster) -> set[str]:
 
 
 def everywhere(cluster: Cluster) -> Mask:
-    return np.ones(len(cluster.nodes), np.bool_)
+    return np.ones(len(cluster.nodes.rows), np.bool_)
 
 
 def meeting(cluster: Cluster, requirements: tuple[Requirement, ...]) -> Mask:
@@ -129,8 +129,8 @@ class Topology:
         self.domain_of = read_only(column.codes.copy())
         self.has_key = read_only(~column.among([None]))
         self.is_everywhere = bool(self.has_key.all())
-        self._members = np.bincount(self.domain_of, minlength=len(self.names))
-        self._is_by_node = self._members.max(initial=0) <= 1
+        self._inhabited = np.count_nonzero(np.bincount(self.domain_of))
+        self._is_by_node = self._inhabited == len(self.domain_of)
 
     @staticmethod
     def of(cluster: Cluster, key: str) -> Topology:
@@ -151,7 +151,7 @@ class Topology:
             nodes.nonzero()[0] if nodes.dtype == bool else nodes,
         )
         found[self.domain_of[rows[_sample(len(rows))]]] = True
-        if np.count_nonzero(found) < np.count_nonzero(self._members):  # a few nodes mostly cover all zones
+        if np.count_nonzero(found) < self._inhabited:  # a few nodes mostly cover all zones
             found[self.domain_of[rows]] = True
         return found
 

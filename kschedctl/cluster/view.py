@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ from msgspec import Struct
 
 from kschedctl.api.pod import Pod
 from kschedctl.cluster.cluster import Cluster
-from kschedctl.cluster.table import ArrayT, Ints, Measure, ints, read_only
+from kschedctl.cluster.table import ArrayT, Ints, Measure, all_rows, ints
 
 
 class Placements(Struct, frozen=True):
@@ -44,7 +43,7 @@ class View(Struct, frozen=True):
 
     @classmethod
     def of_all(cls, cluster: Cluster) -> View:
-        return cls(cluster, _rows(len(cluster.nodes)), is_plain=True)
+        return cls(cluster, all_rows(len(cluster.nodes.rows)), is_plain=True)
 
     @classmethod
     def of_one(cls, cluster: Cluster, node: int) -> View:
@@ -76,8 +75,3 @@ class View(Struct, frozen=True):
             return self.cluster.total(measure)
         standing = self.cluster.total(measure, self.nodes)
         return standing + self.change(measure) if self.added or self.removed else standing
-
-
-@lru_cache(maxsize=8)
-def _rows(count: int) -> Ints:
-    return read_only(np.arange(count))

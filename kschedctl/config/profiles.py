@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from kschedctl.api.versions import Behaviours
 from kschedctl.config.arguments import args_in_force
@@ -11,9 +12,10 @@ from kschedctl.config.strict import refuse
 from kschedctl.config.v1 import Configuration, Extender, ExtenderTLS
 from kschedctl.config.validation import faults
 from kschedctl.framework.profile import EXTENSION_POINTS, Profile
-from kschedctl.plugins.extender import HTTPExtender
-from kschedctl.plugins.extender.transport import Tls
 from kschedctl.plugins.registry import KNOWN
+
+if TYPE_CHECKING:
+    from kschedctl.plugins.extender import HTTPExtender
 
 
 def checked(config: Configuration, behaviours: Behaviours, origin: str) -> list[Expanded]:
@@ -55,6 +57,10 @@ def _extenders(config: Configuration) -> list[HTTPExtender]:
 
 
 def _extender(name: str, written: Extender) -> HTTPExtender:
+    # HTTP and TLS are slow to import, and few configs need them.
+    from kschedctl.plugins.extender import HTTPExtender
+    from kschedctl.plugins.extender.transport import Tls
+
     tls = written.tls_config or ExtenderTLS()
     authority = tls.ca_data or tls.ca_file
     return HTTPExtender(

@@ -57,7 +57,7 @@ def run_binding_cycle(cycle: Cycle, node: int) -> Status:
 
 
 def assume(cycle: Cycle, node: int) -> None:
-    cycle.cluster.put(cycle.pod.with_spec(node_name=cycle.cluster.nodes[node].name))
+    cycle.cluster.bind(cycle.pod, node)
 
 
 def _bind(cycle: Cycle, node: int) -> Status:

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import reduce
 
 import numpy as np
 
 from kschedctl.api.pod import Pod
 from kschedctl.cluster.table import Mask, ints
-from kschedctl.cluster.topology import everywhere, name_column
+from kschedctl.cluster.topology import name_column
 from kschedctl.cluster.view import Placements, View
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.failure import Failure, Refusal
@@ -56,7 +55,7 @@ class _PreFilters:
         self.alone: dict[str, Verdicts] = {}
         self.status = SUCCESS
         self.stopped: Cycle | None = None
-        self.allowed = everywhere(cycle.cluster)
+        self._size = len(cycle.cluster.nodes.rows)
         self._names: dict[str, frozenset[str]] = {}
         self._cycle = cycle
         plugins = cycle.profile.at(PreFilterPlugin)
@@ -76,15 +75,17 @@ class _PreFilters:
     def excluded(self) -> Verdicts:
         """The nodes that were narrowed out, in the version's words."""
         if not self._names:
-            return Verdicts.uniform(len(self.allowed))
+            return Verdicts.uniform(self._size)
         wording = self._cycle.behaviours.excluded_by_prefilter.format(plugins=" ".join(sorted(self._names)))
         status = self._narrowed_out(*filter(None, [wording]))
-        return Verdicts.first_of(len(self.allowed), [(~self.allowed, status)])
+        allowed = name_column(self._cycle.cluster).among(frozenset.intersection(*self._names.values()))
+        return Verdicts.first_of(self._size, [(~allowed, status)])
 
     def no_such_node(self, plugin: str | None = None) -> Status | None:
         """The error of old versions for a name that is no node's, among those of one plugin or of all."""
-        sets = [names for name, names in self._names.items() if plugin in (None, name)]
-        if not sets or not self._cycle.behaviours.narrowing_to_no_such_node_is_an_error:
+        if not self._cycle.behaviours.narrowing_to_no_such_node_is_an_error:
+            return None
+        if not (sets := [names for name, names in self._names.items() if plugin in (None, name)]):
             return None
         absent = [
             name for name in frozenset.intersection(*sets) if self._cycle.cluster.node_row(name) is None
@@ -106,7 +107,7 @@ class _PreFilters:
         if answer.code is Code.SKIP:
             self._cycle.skipped_filters.add(plugin.name)
         elif answer != SUCCESS:
-            self.alone[plugin.name] = Verdicts.uniform(len(self.allowed), answer)
+            self.alone[plugin.name] = Verdicts.uniform(self._size, answer)
         if answer.code is Code.ERROR:
             return error(f"running PreFilter plugin {quoted(plugin.name)}: {answer.message}")
         return answer
@@ -114,7 +115,6 @@ class _PreFilters:
     def _narrow(self, plugin: str, names: frozenset[str]) -> Status:
         named = name_column(self._cycle.cluster).among(names)
         self._names[plugin] = names
-        self.allowed &= named
         status = unresolvable(f"node(s) didn't satisfy plugin(s) [{plugin}]")
         self.alone[plugin] = Verdicts.first_of(len(named), [(~named, status)])
         if frozenset.intersection(*self._names.values()):
@@ -132,8 +132,10 @@ def find_nodes_that_fit(cycle: Cycle) -> Filtering:
     rejecting = {name for name, verdicts in pre.alone.items() if not verdicts.ok.any()}
     passes = [_run_pass(cycle, one_view, leave_out=rejecting) for one_view in _passes(cycle, view)]
 
-    alone: dict[str, Verdicts | None] = dict.fromkeys(p.name for p in cycle.profile.at(FilterPlugin))
-    alone |= {name: reduce(Verdicts.then, (found[name] for found in passes)) for name in passes[0]}
+    alone: dict[str, Verdicts | None] = {p.name: None for p in cycle.profile.at(FilterPlugin)}
+    alone |= passes[0]
+    for second in passes[1:]:
+        alone |= {name: verdicts.then(second[name]) for name, verdicts in passes[0].items()}
     for name, verdicts in pre.alone.items():
         filtered = alone.get(name)
         alone[name] = verdicts if filtered is None else filtered.then(verdicts)
@@ -186,9 +188,11 @@ def collect_failures(cycle: Cycle, filtering: Filtering) -> Iterator[tuple[str, 
 def _passes(cycle: Cycle, view: View) -> list[View]:
     """A node must pass with the pods nominated to it, and also without, as they may never come."""
     cluster, pod = cycle.cluster, cycle.pod
+    if not (nominees := cluster.nominees):
+        return [view]
     pairs = [
         (cluster.pod_row(nominee), position)
-        for nominee in cluster.nominees
+        for nominee in nominees
         if nominee.priority >= pod.priority and nominee.key != pod.key and _is_queued(cycle, nominee)
         for position in np.flatnonzero(view.nodes == cluster.node_row(nominee.status.nominated_node_name))
     ]
@@ -219,7 +223,8 @@ def _first_failures(size: int, passes: list[dict[str, Verdicts]]) -> Verdicts:
     first = Verdicts.uniform(size)
     for found in passes:
         for name, verdicts in found.items():
-            first = first.then(_naming_errors(name, verdicts))
+            if len(verdicts.statuses) > 1:
+                first = first.then(_naming_errors(name, verdicts))
     return first
 
 

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from kschedctl.cluster.cluster import Mark
 from kschedctl.cluster.table import Ints, ints, keep_recent
 from kschedctl.cluster.view import Placements, View
 from kschedctl.framework.interface import FilterPlugin, Plugin, ScorePlugin, ViewScorePlugin
@@ -25,7 +24,7 @@ class _PerNode:
     """A number for each node that follows from the node and its pods."""
 
     def __init__(self, cycle: Cycle, ask: Ask) -> None:
-        self._mark = cycle.cluster.mark
+        self._seen = len(cycle.cluster.moves)
         self._now = ask(cycle, View.of_all(cycle.cluster))
         # With one more replica on the node. Asking about many nodes costs little more than asking about one.
         self._ahead: Ints | None = None
@@ -33,15 +32,15 @@ class _PerNode:
 
     def current(self, cycle: Cycle, ask: Ask, replica: int) -> Ints:
         """`replica` is the shape of the pod once it has a node."""
-        cluster, changed, only_replicas = cycle.cluster, set(), True
-        for shape, node, sign in cluster.moves_since(self._mark):
+        moves, changed, only_replicas = cycle.cluster.moves, set(), True
+        for shape, node, sign in moves[self._seen :]:
             only_replicas &= shape == replica and sign > 0
             if only_replicas and self._ahead is not None and node not in self._not_ahead:
                 self._now[node] = self._ahead[node]
             else:
                 changed.add(node)
             self._not_ahead.add(node)
-        self._mark = cluster.mark
+        self._seen = len(moves)
         if changed:
             self._catch_up(cycle, ask, ints(changed), only_replicas or self._ahead is not None)
         return self._now
@@ -121,26 +120,27 @@ class Reuse:
     """The results that were used last. They hold for as long as only pods change."""
 
     def __init__(self) -> None:
-        self._mark = Mark(0, -1)
+        self._era = -1
         self._by_shape: dict[int, Results] = {}
         self._memos: dict[tuple[Plugin, Hashable], Memo] = {}
 
     def results_for(self, cycle: Cycle) -> Results | None:
         """Only for a pod that waits in the cluster just as it is."""
         cluster, pod = cycle.cluster, cycle.pod
-        row = cluster.pods.find(pod.metadata.name, pod.metadata.namespace)
-        if row is None or cluster.pods[row] is not pod or pod.spec.node_name:
+        if (row := cluster.pods.row_if_current(pod)) is None or pod.spec.node_name:
             return None
-        if not cluster.only_pods_moved_since(self._mark):
-            self._mark, self._by_shape, self._memos = cluster.mark, {}, {}
-        results = self._by_shape.pop(shape := cluster.pods.shape_of.item(row), None) or self._results(cycle)
+        if self._era != cluster.era:
+            self._era, self._by_shape, self._memos = cluster.era, {}, {}
+        results = self._by_shape.pop(shape := cluster.pods.shape_of.item(row), None) or self._results(
+            cycle, row
+        )
         keep_recent(self._by_shape, shape, results, _MOST_SHAPES)
         return results
 
-    def _results(self, cycle: Cycle) -> Results:
+    def _results(self, cycle: Cycle, row: int) -> Results:
         memos = {}
         for plugin in cycle.profile.judges:
             if (gist := plugin.gist(cycle)) is not None:
                 memos[plugin] = self._memos.pop((plugin, gist), Memo())
                 keep_recent(self._memos, (plugin, gist), memos[plugin], _MOST_MEMOS)
-        return Results(memos, cycle.cluster.pods.shape_code(cycle.pod.with_spec(node_name=cycle.pod.name)))
+        return Results(memos, cycle.cluster.pods.bound_shape(row))

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Hashable
-from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -18,21 +18,20 @@ _LEAST = 23 * 2**20
 _MOST_PER_CONTAINER = 1000 * 2**20
 
 
-@dataclass
-class _Image:
-    size: int
-    nodes: set[int] = field(default_factory=set)
+class _Images:
+    def __init__(self, cluster: Cluster) -> None:
+        # By name. An image counts at the size that the first node reports.
+        self.sizes: dict[str, int] = {}
+        self._holders: dict[str, list[int]] = defaultdict(list)
+        sizes, holders = self.sizes, self._holders
+        for row in reversed(range(len(cluster.nodes))):
+            for image in reversed(cluster.nodes[row].status.images):
+                for name in image.names:
+                    sizes[name] = image.size_bytes
+                    holders[name].append(row)
 
-
-def _images(cluster: Cluster) -> dict[str, _Image]:
-    images: dict[str, _Image] = {}
-    for row, node in enumerate(cluster.nodes.rows):
-        for image in node.status.images:
-            for name in image.names:
-                if name not in images:
-                    images[name] = _Image(image.size_bytes)
-                images[name].nodes.add(row)
-    return images
+    def nodes_with(self, name: str) -> set[int]:
+        return set(self._holders.get(name, ()))
 
 
 def _tagged(name: str) -> str:
@@ -46,20 +45,21 @@ class ImageLocality(ScorePlugin):
 
     def score(self, cycle: Cycle, nodes: Ints) -> Ints:
         names, containers = self._wanted(cycle)
-        images, size = cycle.cluster.derived(_images), len(cycle.cluster.nodes)
+        images, size = cycle.cluster.derived(_Images), len(cycle.cluster.nodes)
         held = np.zeros(size, np.int64)
-        for image in () if cycle.bare_nodes else filter(None, map(images.get, names)):
-            held[list(image.nodes)] += int(image.size * (len(image.nodes) / size))
+        for name in () if cycle.bare_nodes else names:
+            if holders := images.nodes_with(name):
+                held[list(holders)] += int(images.sizes[name] * (len(holders) / size))
         most = _MOST_PER_CONTAINER * max(containers, 1)
-        above_least: Ints = held[nodes].clip(_LEAST, most) - _LEAST
+        above_least: Ints = np.maximum(np.minimum(held[nodes], most), _LEAST) - _LEAST
         return MAX_NODE_SCORE * above_least // (most - _LEAST)
 
     def explain_score(self, cycle: Cycle, node: int) -> str:
-        images = cycle.cluster.derived(_images)
+        images = cycle.cluster.derived(_Images)
         held = [
-            f"{name} ({format_amount('storage', image.size)})"
+            f"{name} ({format_amount('storage', images.sizes[name])})"
             for name in dict.fromkeys(self._wanted(cycle)[0])
-            if (image := images.get(name)) and node in image.nodes
+            if node in images.nodes_with(name)
         ]
         return f"holds {listed(held)}" if held else "holds none of the pod's images"
 

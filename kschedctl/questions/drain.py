@@ -192,7 +192,7 @@ class _Drainer:
         return f"it needs {needed} to stay, and no more than {budget.healthy:,} of its {total:,} can be ready"
 
     def _record(self, pods: list[Pod], queue: Queue, names: Sequence[str], batch: int) -> None:
-        originals = {pod.key: pod for pod in pods}
+        originals, drained = {pod.key: pod for pod in pods}, set(names)
         unexplained: list[tuple[Result, str, None]] = []
         for key, result in queue.results.items():
             if (pod := originals.get(key)) is None:
@@ -200,7 +200,7 @@ class _Drainer:
             owner, decision = str(top_owner(self._cluster, pod) or "") or None, decision_of(result)
             self.pods.append(
                 DrainedPod(
-                    decision, pod.spec.node_name, owner, batch, _do_not_disrupt(pod), result.node in names
+                    decision, pod.spec.node_name, owner, batch, _do_not_disrupt(pod), result.node in drained
                 )
             )
             workload = owner or f"Pod/{pod.name}"
@@ -211,7 +211,7 @@ class _Drainer:
         for each in explain_failures(
             self._simulation, unexplained, self._kubectl, len(self.failures), node_groups=self._node_groups
         ):
-            explained = each._replace(report=each.report and _apart_from(each.report, set(names)))
+            explained = each._replace(report=each.report and _apart_from(each.report, drained))
             self.failures.setdefault((each.pods[0].namespace, each.workload), []).append(explained)
 
 

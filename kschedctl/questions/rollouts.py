@@ -79,7 +79,7 @@ def _skews(controller: Controller) -> dict[str, int]:
     skews = {}
     for key in dict.fromkeys([ZONE, *(rule.topology_key for rule in model.spec.topology_spread_constraints)]):
         column = label_column(cluster, key)
-        domains = np.unique(column.codes[usable & ~column.among([None])])
+        domains = np.bincount(column.codes[usable & ~column.among([None])]).nonzero()[0]
         if len(domains) > 1:
             skews[key] = int(np.ptp(np.bincount(column.codes[rows], minlength=len(column.values))[domains]))
     return skews

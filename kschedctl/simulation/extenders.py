@@ -5,12 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import TYPE_CHECKING
 
 from kschedctl.api.caveats import CaveatCode
 from kschedctl.errors import InputError
 from kschedctl.phrases import did_you_mean, listed
-from kschedctl.plugins.extender import HTTPExtender
 from kschedctl.simulation.simulation import Simulation
+
+if TYPE_CHECKING:
+    from kschedctl.plugins.extender import HTTPExtender
 
 _FAULTS_TOLD = 3
 
@@ -57,6 +60,8 @@ def _report(simulation: Simulation, extender: str, fault: str) -> None:
 
 
 def _extenders(simulation: Simulation) -> list[HTTPExtender]:
+    from kschedctl.plugins.extender import HTTPExtender
+
     shared = {id(each): each for profile in simulation.profiles.values() for each in profile.extenders}
     return [each for each in shared.values() if isinstance(each, HTTPExtender)]
 

@@ -17,8 +17,15 @@ class Budget:
     def __init__(self, cluster: Cluster, obj: PodDisruptionBudget) -> None:
         self.obj, self._cluster = obj, cluster
         selector, spec = obj.spec.selector, obj.spec
-        pods = (pod for pod in cluster.all(Pod, obj.namespace) if not pod.finished and not pod.terminating)
-        self.names = {pod.name for pod in pods if selector is not None and selector.matches(pod.labels)}
+
+        def is_covered(pod: Pod) -> bool:
+            return (
+                selector is not None
+                and selector.matches(pod.labels)
+                and not (pod.finished or pod.terminating)
+            )
+
+        self.names = {pod.name for pod in cluster.pods.select(is_covered, obj.namespace)}
         expected = max(len(self.names), obj.status.expected_pods)
         field = "minAvailable" if spec.max_unavailable is None else "maxUnavailable"
         try:

@@ -100,9 +100,17 @@ def test_every_help_has_examples(command):
     assert f"kschedctl {command}" in result.out.partition("Examples:")[2]
 
 
-def test_help_imports_no_engine():
-    code = "import sys; from kschedctl.cli.main import run; run(['--help']); print(*sys.modules)"
+@pytest.mark.parametrize(
+    ("arguments", "unneeded"),
+    [
+        (["--help"], {"numpy", "kubernetes", "yaml", "rich.console"}),
+        (["explain", "--demo", "-A"], {"kubernetes", "ssl", "numpy.ma", "cel_expr_python", "rich.progress"}),
+    ],
+)
+def test_a_command_imports_only_what_it_needs(arguments, unneeded):
+    code = f"import sys; from kschedctl.cli.main import run; run({arguments}); print(*sys.modules)"
     modules = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     ).stdout.split()
-    assert {"numpy", "kubernetes", "yaml", "rich.console"}.isdisjoint(modules)
+    assert "kschedctl.cli.main" in modules
+    assert unneeded.isdisjoint(modules)

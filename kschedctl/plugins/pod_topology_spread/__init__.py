@@ -5,13 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from functools import reduce
-from operator import add
-from typing import NamedTuple
+from operator import iadd
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kschedctl.api.node import HOSTNAME
-from kschedctl.cluster.table import Ints, Mask, ints
+from kschedctl.cluster.table import Ints, Mask
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle, StateKey
 from kschedctl.framework.failure import Failure, Floats
@@ -42,15 +43,15 @@ class _Crowding(NamedTuple):
     counts: Ints
     weight: float
 
-    def places(self, nodes: Ints) -> Ints:
-        """Where these nodes are in `counts`."""
-        by_node = self.constraint.rule.topology_key == HOSTNAME
-        return nodes if by_node else self.constraint.topology.domain_of[nodes]
+    def by_node(self, values: NDArray[Any]) -> NDArray[Any]:
+        """`values` run parallel to `counts`."""
+        is_by_node = self.constraint.rule.topology_key == HOSTNAME
+        return values if is_by_node else values.take(self.constraint.topology.domain_of)
 
-    def points(self, nodes: Ints) -> Floats:
-        points = (self.counts * self.weight + (self.constraint.rule.max_skew - 1))[self.places(nodes)]
-        topology = self.constraint.topology
-        return points if topology.is_everywhere else points * topology.has_key[nodes]
+    def points(self) -> Floats:
+        points, topology = self.counts * self.weight, self.constraint.topology
+        points += self.constraint.rule.max_skew - 1
+        return self.by_node(points) if topology.is_everywhere else self.by_node(points) * topology.has_key
 
 
 class _Preferences(NamedTuple):
@@ -90,8 +91,8 @@ class PodTopologySpread(PreFilterPlugin, FilterPlugin, PreScorePlugin, ScorePlug
 
     def score(self, cycle: Cycle, nodes: Ints) -> Ints:
         scored, terms = cycle.read(_PREFERENCES)
-        total = reduce(add, (term.points(nodes) for term in terms))
-        rounded: Ints = (total + 0.5).astype(np.int64)
+        total = reduce(iadd, map(_Crowding.points, terms))
+        rounded: Ints = (total[nodes] + 0.5).astype(np.int64)
         return rounded if scored is None else rounded * scored[nodes]
 
     def normalize_score(self, cycle: Cycle, nodes: Ints, scores: Ints) -> Ints:
@@ -111,7 +112,7 @@ class PodTopologySpread(PreFilterPlugin, FilterPlugin, PreScorePlugin, ScorePlug
         labels, counts = cycle.cluster.nodes[node].labels, []
         for term in terms:
             if (key := term.constraint.rule.topology_key) in labels:
-                count = term.counts[term.places(ints([node]))].item()
+                count = term.by_node(term.counts)[node]
                 counts.append(f"{count} on the node" if key == HOSTNAME else f"{count} in {labels[key]}")
         return f"pods like it: {listed(counts)}" if counts else "lacks every topologyKey"
 
@@ -129,7 +130,7 @@ def _crowding(cycle: Cycle, constraint: Constraint, candidates: Ints) -> _Crowdi
             constraint, counts * 0 if cycle.bare_nodes else counts, math.log(len(candidates) + 2)
         )
     topology = constraint.topology
-    per_domain, occupied = constraint.per_domain(cycle.cluster), topology.occupied(candidates)
+    per_domain, occupied = cycle.cluster.current(constraint.per_domain).copy(), topology.occupied(candidates)
     if not topology.is_everywhere and "" in topology.names:
         # Upstream reads a missing label as an empty one.
         empty, missing = topology.names.index(""), topology.names.index(None)

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from kschedctl.api.affinity import TopologySpreadConstraint
 from kschedctl.api.controllers import ReplicaSet, ReplicationController, Service, StatefulSet
 from kschedctl.api.maps import Labels
@@ -15,6 +17,7 @@ from kschedctl.api.selectors import LabelSelector, equalities
 from kschedctl.api.syntax import label_key_faults
 from kschedctl.cluster.cluster import Cluster
 from kschedctl.cluster.measures import Selected
+from kschedctl.cluster.sums import RunningSum
 from kschedctl.cluster.table import Ints, Mask
 from kschedctl.cluster.topology import Topology, everywhere, selected_by, tolerated_by
 from kschedctl.framework.cycle import Cycle
@@ -78,8 +81,10 @@ class Constraint:
         """Those that take part."""
         return self.topology.occupied(self.eligible).nonzero()[0]
 
-    def per_domain(self, cluster: Cluster) -> Ints:
-        return self.topology.per_domain(cluster.total(self.counted), self.eligible)
+    @cached_property
+    def per_domain(self) -> RunningSum:
+        domain_of = np.where(self.eligible, self.topology.domain_of, -1)
+        return RunningSum(self.counted, len(self.topology.names), domain_of)
 
 
 def constraints_of(cycle: Cycle, args: PodTopologySpreadArgs, action: str) -> list[Constraint]:

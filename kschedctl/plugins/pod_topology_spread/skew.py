@@ -18,7 +18,7 @@ _NO_MINIMUM = 2**31 - 1
 class Tally:
     def __init__(self, cycle: Cycle, constraint: Constraint) -> None:
         self.constraint, self.eligible = constraint, constraint.eligible
-        self.counts = constraint.per_domain(cycle.cluster)
+        self.counts = cycle.cluster.current(constraint.per_domain).copy()
         self.too_few_domains = len(constraint.domains) < (constraint.rule.min_domains or 1)
         self.own = constraint.selected.weigh(identity(cycle.pod))
 

@@ -1,0 +1,51 @@
+"""A measure summed over the pods of each node, or of each group of nodes, as pods come and go."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from kschedctl.api.pod import Pod
+from kschedctl.cluster.pods import PodTable
+from kschedctl.cluster.table import Ints, Measure
+
+# Past this many moves, summing afresh is quicker than catching up.
+_LONGEST_REPLAY = 1024
+
+
+class Move(NamedTuple):
+    """A pod of this shape has come to a node (+1), or left it (-1)."""
+
+    shape: int
+    node: int
+    sign: int
+
+
+class RunningSum:
+    def __init__(self, measure: Measure[Pod, Any], groups: int, group_of: Ints) -> None:
+        """`group_of` has an entry for each node, which is -1 if its pods do not count."""
+        self._measure, self._group_of = measure, group_of
+        self._sums = np.zeros(groups + 1, np.int64)  # the spare cell is where -1 points
+        self._seen = -1
+        self._weights: dict[int, int] = {}
+
+    def caught_up(self, pods: PodTable, node_of: Ints, moves: Sequence[Move]) -> Ints:
+        """The array changes with the next call. The nodes must be those that there were at the first."""
+        if self._seen < 0 or len(moves) - self._seen > _LONGEST_REPLAY:
+            rows, weights = pods.weighed(self._measure)
+            nodes = node_of[rows]
+            self._sums[:] = 0
+            np.add.at(self._sums, self._group_of[nodes[nodes >= 0]], weights[nodes >= 0])
+        else:
+            for shape, node, sign in moves[self._seen :]:
+                if (weight := self._weights.get(shape)) is None:
+                    weight = self._weights[shape] = self._measure.weigh(
+                        self._measure.trait(pods.shapes[shape])
+                    )
+                # A later node has come and gone, and its pods with it.
+                if weight and node < len(self._group_of):
+                    self._sums[self._group_of[node]] += sign * weight
+        self._seen = len(moves)
+        return self._sums[:-1]
