@@ -94,7 +94,14 @@ def diff(
         manifests = setting.manifests if inputs.filename else None
         with progress_bar("Replaying") as progress:
             answer = question.diff(
-                setting.simulation, left, right, manifests, runs=runs, calls=calls, progress=progress
+                setting.simulation,
+                left,
+                right,
+                manifests,
+                runs=runs,
+                calls=calls,
+                progress=progress,
+                may_fork=True,
             )
     show(
         out.output,

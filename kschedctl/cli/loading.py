@@ -58,7 +58,7 @@ def read_source(
     if flags.demo:
         return read_demo()
     if flags.snapshot:
-        inventory = open_cluster(flags.snapshot, packed=packed)
+        inventory = open_cluster(flags.snapshot, packed=packed, warn=warn)
         _warn_of_slips(obj for obj in inventory.objects if type(obj) is Node)  # they may be hand-written
         return inventory
     # The Kubernetes client takes half a second to import.

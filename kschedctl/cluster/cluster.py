@@ -101,6 +101,10 @@ class Cluster:
         self._consulted |= derived.kinds
         return cast(T, derived.value)
 
+    def depend_on(self, *kinds: type[Object]) -> None:
+        """For an index that is filled later, and will read these then."""
+        self._consulted.update(kinds)
+
     @property
     def node_of(self) -> Ints:
         """For each pod the node that it occupies, else NOWHERE."""

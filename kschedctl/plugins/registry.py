@@ -13,7 +13,7 @@ from kschedctl.api.meta import Object
 from kschedctl.api.versions import Behaviours
 from kschedctl.errors import InputError
 from kschedctl.framework.interface import Plugin
-from kschedctl.framework.profile import EXTENSION_POINTS
+from kschedctl.framework.profile import EXTENSION_POINTS, Profile
 from kschedctl.phrases import listed, quoted
 from kschedctl.plugin.adapter import adapted
 from kschedctl.plugins.coscheduling import Coscheduling
@@ -152,3 +152,9 @@ def default_plugins(behaviours: Behaviours) -> dict[str, int]:
 
 
 reset()
+
+
+def has_foreign_code(profile: Profile) -> bool:
+    """An extender or a user's plugin may keep state, so it is called just as upstream would call it."""
+    names = (plugin.name for plugins in profile.plugins.values() for plugin in plugins)
+    return bool(profile.extenders) or not all(name in IN_TREE for name in names)

@@ -19,7 +19,7 @@ from kschedctl.framework.replicas import schedule_replica
 from kschedctl.framework.reuse import Reuse
 from kschedctl.framework.schedule_one import Attempt, Outcome, schedule_one
 from kschedctl.framework.status import SUCCESS
-from kschedctl.plugins.registry import IN_TREE
+from kschedctl.plugins.registry import IN_TREE, has_foreign_code
 from kschedctl.simulation.api_server import delete_pod, renew_ephemeral_claims
 from kschedctl.simulation.assembly import default_profile
 from kschedctl.simulation.batching import OpportunisticBatch
@@ -76,7 +76,7 @@ class Queue:
         self._bound = 0
         self._reuse = Reuse()
         profiles = (*self.simulation.profiles.values(), *self.simulation.stand_ins.values())
-        self._with_foreign_code = {profile.name for profile in profiles if _has_foreign_code(profile)}
+        self._with_foreign_code = {profile.name for profile in profiles if has_foreign_code(profile)}
         self._batch = OpportunisticBatch(self.simulation)
         # A pod that was held when the queue began is not tried again.
         self._refusals = Counter(dict.fromkeys(self.permits.waiting, _MOST_REFUSALS))
@@ -217,10 +217,3 @@ class Queue:
         self._arrivals += 1
         self._failures.clear()
         return Result(pod, attempt.outcome, target.name, attempt.message, victims)
-
-
-def _has_foreign_code(profile: Profile) -> bool:
-    """An extender or a user's plugin must be called just as often as upstream would call it."""
-    return bool(profile.extenders) or any(
-        p.name not in IN_TREE for each in profile.plugins.values() for p in each
-    )

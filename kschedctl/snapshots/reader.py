@@ -19,6 +19,7 @@ from kschedctl.snapshots.index import indexed_pods
 from kschedctl.snapshots.layout import FORMAT, MAGIC, VERSION, Header, Preamble
 from kschedctl.sources.archives import GZIP, GZIP_BITS
 from kschedctl.sources.documents import Contents, read_documents
+from kschedctl.sources.dumps import Warn
 from kschedctl.sources.files import read_snapshot
 from kschedctl.sources.inventory import Inventory
 from kschedctl.sources.limits import Budget
@@ -30,9 +31,9 @@ _STEP = 2**24
 _UNPACKED = re.compile(rb'[{,]\s*"format"\s*:\s*"%b"' % FORMAT.encode())
 
 
-def open_cluster(paths: Sequence[str], *, packed: bool = False) -> Inventory:
+def open_cluster(paths: Sequence[str], *, packed: bool = False, warn: Warn = id) -> Inventory:
     """Reads snapshots of ours and dumps of any layout alike. `packed` leaves a snapshot's pods packed."""
-    inventory = read_snapshot(paths, add_if_snapshot)
+    inventory = read_snapshot(paths, add_if_snapshot, warn)
     if not packed or inventory.coverage.redacted:
         inventory.unpack()
     return inventory

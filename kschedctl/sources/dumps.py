@@ -26,6 +26,9 @@ from kschedctl.sources.limits import Budget
 
 # Adds a file to the inventory and returns True, if the file is in its format.
 OtherFormat = Callable[[Inventory, Contents, str], bool]
+Warn = Callable[[str], object]
+# About ten seconds of reading.
+_SLOW_YAML = 30 * 10**6
 
 # Searching a large JSON file for logs and marks would take a tenth of the whole run.
 _SEARCHED_UP_TO = 64 * 2**20
@@ -43,8 +46,10 @@ _GIVEN = Entry(Role.OBJECTS)
 class Dump:
     """One file, folder or archive, on its way into an inventory."""
 
-    def __init__(self, inventory: Inventory, other_format: OtherFormat | None = None) -> None:
-        self._inventory, self._other_format = inventory, other_format
+    def __init__(
+        self, inventory: Inventory, other_format: OtherFormat | None = None, warn: Warn = id
+    ) -> None:
+        self._inventory, self._other_format, self._warn = inventory, other_format, warn
         self._first_object, self._had_packed = len(inventory.objects), inventory.packed is not None
         # Set aside, to tell whether this dump is partial by itself.
         self._of_earlier_dumps, inventory.coverage.pod_namespaces = inventory.coverage.pod_namespaces, None
@@ -136,6 +141,11 @@ class Dump:
         text = as_utf8(data if is_bulk else self._cleaned(bytes(data)), origin)
         if is_bulk and inventory.add_if_list(text, origin):
             return
+        if len(text) > _SLOW_YAML and not text[:100].lstrip().startswith((b"{", b"[")):
+            self._warn(
+                f"{origin}: {len(text) // 10**6:,} MB of YAML is slow to read. "
+                "Dump with -o json, or convert it once with: kschedctl snapshot FILE --snapshot DUMP"
+            )
         for raw, place in split_documents(text, origin):
             fields = _fields(raw)
             if fields is not None and exports.add_if_export(inventory, fields, place):

@@ -14,7 +14,7 @@ from pathlib import Path
 from kschedctl.errors import InputError
 from kschedctl.phrases import listed
 from kschedctl.sources.documents import Contents, Located, read_documents
-from kschedctl.sources.dumps import Dump, OtherFormat, settle_coverage
+from kschedctl.sources.dumps import Dump, OtherFormat, Warn, settle_coverage
 from kschedctl.sources.inventory import Inventory
 from kschedctl.sources.layouts import classify
 from kschedctl.sources.schedulers import find_configs
@@ -42,12 +42,14 @@ def read_objects(paths: Sequence[str], *, recursive: bool, namespace: str = "def
     return inventory
 
 
-def read_snapshot(paths: Sequence[str], other_format: OtherFormat | None = None) -> Inventory:
+def read_snapshot(
+    paths: Sequence[str], other_format: OtherFormat | None = None, warn: Warn = id
+) -> Inventory:
     """Dumps of any layout. Our own snapshots belong to a higher layer, which passes their reader in."""
     inventory = Inventory(listed(map(_title, paths)))
     has_all_pods, may_repeat = False, len(paths) > 1
     for path in paths:
-        dump = Dump(inventory, other_format)
+        dump = Dump(inventory, other_format, warn)
         with _reading(path):
             is_folder = path != STDIN and Path(path).is_dir()
         if is_folder:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 import yaml
@@ -17,6 +18,7 @@ _WORDS: dict[str, bool | None] = {
     for word in words.split()
     for spelling in (word, word.title(), word.upper())
 } | {"": None}
+_STRING_TAGS = ("!", "tag:yaml.org,2002:str")
 _OCTAL = re.compile(r"[-+]?0[0-7]+")
 _INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]{0,17}|0[xX][0-9a-fA-F]{1,15}|0[oO][0-7]{1,20}|0[bB][01]{1,62})")
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]{1,64}(\.[0-9]*)?)([eE][-+]?[0-9]{1,2})?")
@@ -53,6 +55,11 @@ def _diagnose(text: bytes, line: int) -> str | None:
     return None
 
 
+def _scalar(event: Any) -> Any:
+    return event.value if event.style or event.tag in _STRING_TAGS else _plain_scalar(event.value)
+
+
+@lru_cache(maxsize=4096)
 def _plain_scalar(text: str) -> Any:
     """Times, `12:30` and `=` stay strings, where PyYAML would convert them."""
     if text in _WORDS:
@@ -70,7 +77,7 @@ def _plain_scalar(text: str) -> Any:
 class _Builder:
     def __init__(self, text: bytes, origin: str) -> None:
         self.text, self.origin = text, origin
-        self.events: Iterator[Any] = yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+        self.events: Iterator[Any] = iter(getattr(yaml, "CSafeLoader", yaml.SafeLoader)(text).get_event, None)
         self.anchors: dict[str, tuple[Any, int]] = {}
         self.values = 0
         self.aliased_values = 0
@@ -83,6 +90,9 @@ class _Builder:
                 yield _line(event), value
 
     def value(self, event: Any, depth: int) -> Any:
+        if type(event) is yaml.ScalarEvent and event.anchor is None:  # most are, so they go first
+            self.values += 1
+            return _scalar(event)
         if depth > MAX_DEPTH:
             raise self.refusal(event, f"nested more than {MAX_DEPTH} levels deep")
         if isinstance(event, yaml.AliasEvent):
@@ -91,8 +101,7 @@ class _Builder:
         self.values += 1
         result: Any
         if isinstance(event, yaml.ScalarEvent):
-            is_plain = not event.style and event.tag not in ("!", "tag:yaml.org,2002:str")
-            result = _plain_scalar(event.value) if is_plain else event.value
+            result = _scalar(event)
         elif isinstance(event, yaml.SequenceStartEvent):
             result = []
             while not isinstance(item := next(self.events), yaml.SequenceEndEvent):
@@ -107,8 +116,9 @@ class _Builder:
         """One mapping; at the top, several if kubectl outputs were appended without `---`."""
         line, inherited = _line(start), dict[str, Any]()
         entries: dict[str, Any] = {}
-        while not isinstance(event := next(self.events), yaml.MappingEndEvent):
-            key = self.key(event, depth)
+        while type(event := next(self.events)) is not yaml.MappingEndEvent:
+            if type(key := self.value(event, depth)) is not str:
+                key = self.as_key(key, event)
             value = self.value(next(self.events), depth)
             if key == "<<":
                 inherited = self.merge(event, value) | inherited
@@ -121,8 +131,7 @@ class _Builder:
             entries[key] = value
         yield line, inherited | entries if inherited else entries
 
-    def key(self, event: Any, depth: int) -> str:
-        key = self.value(event, depth)
+    def as_key(self, key: object, event: Any) -> str:
         if isinstance(key, dict | list) or key is None:
             if diagnosis := _diagnose(self.text, _line(event) - 1):
                 raise InputError(f"{self.origin}, {diagnosis}")

@@ -3,6 +3,7 @@
 import pytest
 
 from kschedctl.sources.yaml_reader import read_yaml
+from tests.running import kschedctl
 
 
 def value_of(text):
@@ -46,3 +47,12 @@ def test_keys_become_strings():
 def test_own_keys_win_over_merged_ones_and_earlier_merged_over_later():
     text = "a: &a {p: 1, q: 1}\nb: &b {q: 2, r: 2}\nc: {p: 3, <<: [*a, *b]}"
     assert value_of(text)["c"] == {"p": 3, "q": 1, "r": 2}
+
+
+@pytest.mark.parametrize(
+    ("text", "warns"), [("kind: NodeList\nitems: []", True), ('{"kind": "NodeList"}', False)]
+)
+def test_a_large_dump_is_pointed_to_json(tmp_path, monkeypatch, text, warns):
+    monkeypatch.setattr("kschedctl.sources.dumps._SLOW_YAML", 10)
+    (tmp_path / "dump").write_text(text)
+    assert ("Dump with -o json" in kschedctl("explain", "--snapshot", tmp_path / "dump").err) == warns

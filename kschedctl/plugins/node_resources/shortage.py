@@ -169,7 +169,7 @@ class Crowded(Shortage):
     def _least_to_move(self, node: int) -> Sequence[Pod]:
         """The fewest and least important pods whose leaving ends every shortage that it can."""
         short = [d for d in self.all_demands if d.free[node] < d.need <= d.allocatable[node]]
-        cluster = self.cycle.cluster
+        cluster, lacking = self.cycle.cluster, [d.need - int(d.free[node]) for d in short]
         pods = [pod for row in cluster.pods_on(node).tolist() if is_movable(pod := cluster.pods[row])]
         frees = {pod: [d.taken_by(pod) for d in short] for pod in pods}
         size = {
@@ -178,9 +178,7 @@ class Crowded(Shortage):
         largest = sorted(pods, key=lambda pod: (-size[pod], pod.key))
 
         def suffices(group: Sequence[Pod]) -> bool:
-            return all(
-                sum(frees[pod][i] for pod in group) >= d.need - d.free[node] for i, d in enumerate(short)
-            )
+            return all(sum(frees[pod][i] for pod in group) >= amount for i, amount in enumerate(lacking))
 
         def harm(group: Sequence[Pod]) -> tuple[float, ...]:
             unowned = sum(pod.controller is None for pod in group)
@@ -188,6 +186,7 @@ class Crowded(Shortage):
 
         for count in range(1, MAX_CHANGES + 1):
             pool = largest if count == 1 else largest[:_LARGEST_TRIED]
-            if groups := list(filter(suffices, combinations(pool, count))):
+            is_hopeless = len(short) == 1 and not suffices(largest[:count])
+            if not is_hopeless and (groups := list(filter(suffices, combinations(pool, count)))):
                 return min(groups, key=harm)
         return ()

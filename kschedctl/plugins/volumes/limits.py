@@ -181,8 +181,7 @@ def _missing_drivers(cycle: Cycle, view: View, mounts: Mounts) -> Iterator[Failu
 def _tight_nodes(view: View, mounts: Mounts, limits: dict[int, NodeLimits]) -> Mask:
     """A count that can only be too high clears most nodes without a look at their volumes."""
     room = np.full(len(view.cluster.nodes), np.inf)
-    for node, found in limits.items():
-        room[node] = min(found.limits.values()) - len(found.attached)
+    room[list(limits)] = [min(found.limits.values()) - len(found.attached) for found in limits.values()]
     room = room[view.nodes]
     tight: Mask = view.total(VolumeCount()) + VolumeCount().weigh(mounts) > room
     tight |= (view.total(HasEphemeral()) > 0) & np.isfinite(room)
@@ -194,8 +193,11 @@ def mounting_pods(view: View, wanted: Mask) -> dict[int, list[Pod]]:
     cluster = view.cluster
     rows: dict[int, Counter[int]] = {position: Counter() for position in np.flatnonzero(wanted).tolist()}
     position_of = {int(view.nodes[position]): position for position in rows}
+    if not rows:
+        return {}
     mounting = cluster.pods.weights(VolumeCount()) > 0
-    for row in np.flatnonzero(mounting & np.isin(cluster.node_of, list(position_of))).tolist():
+    is_wanted = np.bincount(view.nodes[wanted], minlength=len(cluster.nodes)) > 0
+    for row in np.flatnonzero(mounting & np.append(is_wanted, False)[cluster.node_of]).tolist():
         rows[position_of[int(cluster.node_of[row])]][row] += 1
     for sign, moved in ((-1, view.removed), (1, view.added)):
         relevant = mounting[moved.pods] & wanted[moved.positions]

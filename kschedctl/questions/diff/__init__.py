@@ -5,13 +5,15 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from statistics import mean
 
-from kschedctl.api.caveats import CaveatCode
+from kschedctl.api.caveats import Caveat, CaveatCode
 from kschedctl.api.pod import Pod
 from kschedctl.config.effective import Setting
 from kschedctl.framework.chance import Chance
 from kschedctl.framework.schedule_one import Outcome
+from kschedctl.plugins.registry import has_foreign_code
 from kschedctl.questions.decision import Answer
 from kschedctl.questions.diff.decisions import Change, changes, pods_to_judge
+from kschedctl.questions.diff.forking import can_fork, side_by_side
 from kschedctl.questions.diff.metrics import Packing, packing_of
 from kschedctl.questions.diff.replay import Run, repackable, replay
 from kschedctl.questions.diff.sides import Side, compare_settings
@@ -25,6 +27,8 @@ from kschedctl.sources.inventory import Inventory
 __all__ = ["Diff", "Side", "diff", "diff_settings"]
 
 _BOTH = "of A or B"
+# Pods to replay.
+_FORKED_FROM = 5000
 
 
 @dataclass(frozen=True)
@@ -64,6 +68,7 @@ def diff(
     runs: int = 1,
     calls: ExtenderCalls | None = None,
     progress: Progress | None = None,
+    may_fork: bool = False,
 ) -> Diff:
     settings = compare_settings(a, b, base)
     if base.coverage.denied is not None:  # too little of the cluster is known to place any pod
@@ -84,8 +89,19 @@ def diff(
     sample = base.chance.sample or any(each.path.endswith("percentageOfNodesToScore") for each in settings)
     seeds = [base.chance.seed] if runs == 1 else [(base.chance.seed or 0) + run for run in range(runs)]
     load = manifests or repackable(left, right)
-    runs_a = [replay(left, load, Chance(sample, seed), progress) for seed in seeds]
-    runs_b = [replay(right, load, Chance(sample, seed), progress) for seed in seeds] if settings else runs_a
+
+    def replays(side: Simulation, told: Progress | None) -> tuple[list[Run], list[Caveat]]:
+        return [replay(side, load, Chance(sample, seed), told) for seed in seeds], side.caveats
+
+    if not settings:
+        runs_a = runs_b = replays(left, progress)[0]
+    elif may_fork and _is_worth_a_fork(right, load, runs):
+        here, there = side_by_side(lambda: replays(left, progress), lambda: replays(right, None))
+        (runs_a, _), (runs_b, doubts) = here, there
+        for caveat in doubts:
+            base.doubt(*caveat)
+    else:
+        runs_a, runs_b = replays(left, progress)[0], replays(right, progress)[0]
     return Diff(
         replace(base.basis, config=_BOTH),
         list(base.caveats),
@@ -99,6 +115,11 @@ def diff(
         manifests is None,
         sample,
     )
+
+
+def _is_worth_a_fork(side: Simulation, load: Inventory | list[Pod], runs: int) -> bool:
+    is_long = isinstance(load, list) and len(load) * runs >= _FORKED_FROM
+    return is_long and can_fork() and not any(map(has_foreign_code, side.profiles.values()))
 
 
 def _note_caveats(base: Simulation, pods: list[Pod]) -> None:

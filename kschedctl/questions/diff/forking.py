@@ -1,0 +1,43 @@
+"""Two long pieces of work on two cores. A fork shares the loaded cluster at no cost."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TypeVar
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+
+def can_fork() -> bool:
+    """On macOS, system libraries may crash in a fork."""
+    return sys.platform == "linux" and len(os.sched_getaffinity(0)) > 1
+
+
+def side_by_side(here: Callable[[], T], there: Callable[[], U]) -> tuple[T, U]:
+    """`there` runs in a fork, so only its result counts. If the fork fails in any way, it runs here."""
+    import multiprocessing
+
+    context = multiprocessing.get_context("fork")
+    receiver, sender = context.Pipe(duplex=False)
+
+    def work() -> None:
+        receiver.close()
+        with suppress(BaseException):
+            sender.send(there())
+
+    child = context.Process(target=work, daemon=True)
+    with sender, suppress(OSError):
+        child.start()
+    try:
+        first = here()
+        with receiver, suppress(EOFError, OSError):
+            return first, receiver.recv()
+        return first, there()
+    finally:
+        if child.pid is not None:
+            child.kill()
+            child.join()

@@ -1,0 +1,70 @@
+"""The same cluster in a real control plane: kube-scheduler's speed, and kubectl's."""
+
+import argparse
+import time
+from pathlib import Path
+
+from tests.bench.clusters import replica
+from tests.bench.files import drawn, with_bulk
+from tests.bench.timing import KSCHEDCTL, best_of
+from tests.referee.control_plane import running, wait_for
+from tests.referee.record import DEFAULT_CONFIG
+
+BOUND = "Successfully bound pod to node"
+
+
+def schedule(plane, pods, percentage):
+    """The seconds from a cold start to the first binding, and the pods bound per second after it."""
+    stored = [plane.create(pod) for pod in pods]
+    started = time.time()
+    with plane.scheduler({**DEFAULT_CONFIG, "percentageOfNodesToScore": percentage}, verbosity=2) as log:
+        while len(times := [record["ts"] / 1000 for record in log if record["msg"] == BOUND]) < len(pods):
+            if time.time() - started > 1800:
+                raise TimeoutError(f"only {len(times)} of {len(pods)} pods were bound")
+            time.sleep(2)
+    for pod in stored:
+        plane.delete(pod)
+    return min(times) - started, (len(times) - 1) / (max(times) - min(times))
+
+
+def race(bin_dir, nodes):
+    """The pods come without the bulk that scheduling ignores, which favours the control plane."""
+    workloads, objects, _ = drawn(nodes)
+    with running(bin_dir) as plane:
+        started = time.time()
+        for obj in objects:
+            plane.create(obj)
+        print(f"Loading the control plane took {time.time() - started:.0f} s", flush=True)
+        owners = [plane.create({**each, "kind": "ReplicaSet"}) for each in workloads]
+        pods = [replica(owner, k) for owner in owners for k in range(owner["spec"]["replicas"])]
+        wait_for(plane.ready, "API server")
+        for label, percentage in (("with its default sampling", 0), ("looking at every node", 100)):
+            first, rate = schedule(plane, pods, percentage)
+            print(f"kube-scheduler, {label}: first after {first:.1f} s, then {rate:.1f} pods/s", flush=True)
+
+
+def live(bin_dir, nodes):
+    _, objects, rng = drawn(nodes)
+    with running(bin_dir) as plane:
+        for obj in with_bulk(rng, objects):
+            plane.create(obj)
+        access = f"--kubeconfig={plane.kubeconfig}"
+        cache = f"--cache-dir={plane.work / 'cache'}"
+        for name, command in {
+            "kubectl get": [bin_dir / "kubectl", "get", "nodes,pods", "-A", "-o", "json", access, cache],
+            "kschedctl explain": [*KSCHEDCTL, "explain", "app-0-0", "-n", "ns-0", access],
+        }.items():
+            cost = best_of(command, plane.work)
+            print(f"{name}, live: {cost.seconds:.1f} s, {cost.megabytes:,.0f} MB", flush=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("what", choices=["race", "live"])
+    parser.add_argument(
+        "--bin", type=Path, required=True, help="the folder with etcd and Kubernetes' programs"
+    )
+    parser.add_argument("--nodes", type=int, help="5,000 for race, and 500 for live")
+    options = parser.parse_args()
+    work, usual_nodes = (race, 5000) if options.what == "race" else (live, 500)
+    work(options.bin.resolve(), options.nodes or usual_nodes)
