@@ -13,7 +13,7 @@ SEED ?= 1
 COUNT ?= 24
 RECORDING ?= .tools/differential/seed-$(SEED).jsonl.gz
 
-.PHONY: help demo test test-live differential bench picture lint format clean
+.PHONY: help demo test test-live differential bench race picture lint format clean
 
 help: ## List the targets
 	@awk -F':.*## ' '/^[a-z-]+:.*## / { printf "make %-12s %s\n", $$1, $$2 }' Makefile
@@ -40,8 +40,12 @@ differential: .venv/.installed-dev $(VERSIONS:%=.tools/kubernetes-%/.installed) 
 	done
 	$(BIN)/python -m tests.referee.compare $(RECORDING)
 
-bench: .venv/.installed-dev ## Time every command on 5,000 nodes (15 min, 6 GB)
+bench: .venv/.installed-dev ## Time every command on 5,000 nodes (10 min, 6 GB)
 	$(BIN)/python -m tests.bench
+
+race: bench $(CONTROL_PLANE_STAMP) ## Then time a real kube-scheduler and kubectl (25 min more, 12 GB)
+	$(BIN)/python -m tests.bench.real race --bin $(CONTROL_PLANE)/bin
+	$(BIN)/python -m tests.bench.real live --bin $(CONTROL_PLANE)/bin
 
 picture: .venv/.installed-dev ## Draw the README's picture from real output
 	$(BIN)/python -m tests.picture > docs/explain.svg

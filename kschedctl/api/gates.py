@@ -45,6 +45,8 @@ GATES = {
     "VolumeAttributesClass": Gate(29, on=34, locked=36, modelled=31),
     "VolumeLimitScaling": Gate(35, on=37, modelled=36),
     # These change when a decision is made, and not what it is.
+    "ClearingNominatedNodeNameAfterBinding": Gate(34, on=35),
+    "NominatedNodeNameForExpectation": Gate(34, on=35),
     "SchedulerAsyncAPICalls": Gate(34),
     "SchedulerAsyncPreemption": Gate(32, on=33),
     "SchedulerPopFromBackoffQ": Gate(33, on=33),

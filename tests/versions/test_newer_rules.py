@@ -79,6 +79,12 @@ def test_a_pod_level_request_counts_at_its_old_size_while_it_shrinks(tmp_path, v
     assert explain(tmp_path, version, [node("a"), shrinking, pending("1")]).pod["outcome"] == outcome
 
 
+@pytest.mark.parametrize(("version", "outcome"), [("1.36", "Scheduled"), ("1.37", "Unschedulable")])
+def test_the_kubelets_totals_count_even_without_pod_level_requests(tmp_path, version, outcome):
+    shrinking = running("shrinking", "a", status=status_of("", "4"), containers=[container("c", {"cpu": "1"})])
+    assert explain(tmp_path, version, [node("a"), shrinking, pending("1")]).pod["outcome"] == outcome
+
+
 @pytest.mark.parametrize(("version", "outcome"), [("1.36", "Unschedulable"), ("1.37", "Scheduled")])
 def test_pod_level_defaults_see_what_a_limit_range_added(tmp_path, version, outcome):
     ranges = build(
