@@ -13,7 +13,14 @@ from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.interface import MAX_NODE_SCORE, Args, PreScorePlugin, ViewScorePlugin
 from kschedctl.framework.status import SKIP, SUCCESS, Status
-from kschedctl.plugins.node_resources.usage import DEFAULT_RESOURCES, ResourceSpec, Usage, describe, usages
+from kschedctl.plugins.node_resources.usage import (
+    DEFAULT_RESOURCES,
+    ResourceSpec,
+    Usage,
+    describe,
+    usage_gist,
+    usages,
+)
 
 
 class NodeResourcesBalancedAllocationArgs(Args, frozen=True):
@@ -33,7 +40,7 @@ class NodeResourcesBalancedAllocation(PreScorePlugin, ViewScorePlugin):
     args: NodeResourcesBalancedAllocationArgs
 
     def gist(self, cycle: Cycle) -> Hashable | None:
-        return sizing(cycle.pod)
+        return usage_gist(cycle)
 
     def pre_score(self, cycle: Cycle, nodes: Ints) -> Status:
         return SKIP if cycle.lasting(self._leaves_out) else SUCCESS

@@ -31,7 +31,7 @@ from kschedctl.phrases import listed, quoted
 from kschedctl.plugins.dynamic_resources.extended import backing_classes
 from kschedctl.plugins.node_resources.shortage import Crowded, Demand, NotOffered, Shortage, TooSmall
 from kschedctl.plugins.node_resources.strategies import ScoringStrategy
-from kschedctl.plugins.node_resources.usage import Usage, describe, usages
+from kschedctl.plugins.node_resources.usage import Usage, describe, usage_gist, usages
 
 _NEEDS = StateKey[dict[str, int]]('error reading "PreFilterNodeResourcesFit" from cycleState: not found')
 
@@ -61,9 +61,7 @@ class NodeResourcesFit(PreFilterPlugin, FilterPlugin, PreScorePlugin, ViewScoreP
     reads_its_pods = True
 
     def gist(self, cycle: Cycle) -> Hashable | None:
-        """The devices behind an extended resource may be shared with other nodes."""
-        size, backed = sizing(cycle.pod), backing_classes(cycle.cluster, cycle.behaviours)
-        return None if backed and not backed.keys().isdisjoint(pod_requests(size, Accounting())) else size
+        return usage_gist(cycle)
 
     def pre_filter(self, cycle: Cycle) -> Status:
         cycle.write(_NEEDS, cycle.lasting(self._needs))

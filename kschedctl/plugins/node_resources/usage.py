@@ -9,7 +9,7 @@ import numpy as np
 
 from kschedctl.api.meta import Value
 from kschedctl.api.quantity import format_amount, resource_title
-from kschedctl.api.requests import STANDARD_RESOURCES, Accounting, is_scalar, pod_requests, sizing
+from kschedctl.api.requests import STANDARD_RESOURCES, Accounting, Sizing, is_scalar, pod_requests, sizing
 from kschedctl.cluster.measures import Requested, allocatable
 from kschedctl.cluster.table import Ints, Mask
 from kschedctl.cluster.view import View
@@ -44,6 +44,12 @@ class Usage(NamedTuple):
     @property
     def divisor(self) -> Ints:
         return np.maximum(self.allocatable, 1)
+
+
+def usage_gist(cycle: Cycle) -> Sizing | None:
+    """The devices behind an extended resource may be shared with other nodes."""
+    size, backed = sizing(cycle.pod), backing_classes(cycle.cluster, cycle.behaviours)
+    return None if backed and not backed.keys().isdisjoint(pod_requests(size, Accounting())) else size
 
 
 def usages(cycle: Cycle, view: View, resources: Iterable[ResourceSpec], incoming: Accounting) -> list[Usage]:

@@ -1,0 +1,26 @@
+"""Queues that are fed pod by pod, without controllers."""
+
+import json
+
+from kschedctl.api.kinds import find_kind, from_document
+from kschedctl.api.versions import parse_version
+from kschedctl.config.schema import parse_config
+from kschedctl.simulation.assembly import SchedulerChoice, assemble
+from kschedctl.simulation.queue import Queue
+from kschedctl.sources.inventory import Inventory
+from tests.config.building import config
+
+
+def decoded(document):
+    return from_document(find_kind(document["apiVersion"], document["kind"]), document)
+
+
+def queue_of(documents, profiles, version):
+    chosen = parse_config(json.dumps(config(profiles=profiles)).encode(), "a config")
+    inventory = Inventory("a case", objects=list(map(decoded, documents)))
+    return Queue(assemble(inventory, SchedulerChoice(chosen, version=parse_version(version))))
+
+
+def submit(queue, document):
+    queue.simulation.cluster.put(made := decoded(document))
+    queue.add(made)
