@@ -5,7 +5,8 @@ from __future__ import annotations
 import enum
 from collections import Counter
 from collections.abc import Callable, Iterable
-from functools import lru_cache
+from functools import lru_cache, reduce
+from operator import and_
 from typing import NamedTuple
 
 import numpy as np
@@ -91,11 +92,6 @@ class Verdicts:
         return _all_pass(size) if status == SUCCESS else cls(np.ones(size, np.int64), [status])
 
     @classmethod
-    def where(cls, failing: Mask, status: Status) -> Verdicts:
-        ok = ~failing
-        return cls(_Deferred(ok, lambda: (~ok).astype(np.int64)), [status])
-
-    @classmethod
     def of(cls, statuses: Iterable[Status]) -> Verdicts:
         known = {SUCCESS: 0}
         which = ints(known.setdefault(status, len(known)) for status in statuses)
@@ -104,11 +100,21 @@ class Verdicts:
     @classmethod
     def first_of(cls, size: int, checks: Iterable[tuple[Mask, Status]]) -> Verdicts:
         """Each position reports the first check that it fails."""
-        verdicts = cls.uniform(size)
+        passing, statuses = [], []
         for failing, status in checks:
             if np.count_nonzero(failing):
-                verdicts = verdicts.then(cls.where(failing, status))
-        return verdicts
+                passing.append(~failing)
+                statuses.append(status)
+        if not statuses:
+            return _all_pass(size)
+
+        def which() -> Ints:
+            first = np.zeros(size, np.int64)
+            for index in range(len(passing), 0, -1):
+                first[~passing[index - 1]] = index
+            return first
+
+        return cls(_Deferred(reduce(and_, passing), which), statuses)
 
     @classmethod
     def all_of(cls, size: int, checks: Iterable[tuple[Mask, Status]]) -> Verdicts:
