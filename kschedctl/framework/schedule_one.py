@@ -92,6 +92,7 @@ def _nodes_to_score(cycle: Cycle, filtering: Filtering) -> tuple[Filtering, Ints
     if filtering.nominated is not None:
         tried, nodes = run_filter_extenders(cycle, filtering, ints([filtering.nominated]))
         if len(nodes):
+            cycle.chance.skip_search()
             return tried, nodes
         filtering = replace(filtering, nominated=None)
     return run_filter_extenders(cycle, filtering, cycle.chance.nodes_found(cycle, filtering.feasible))
