@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec import Raw
 from msgspec.structs import replace
@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from kschedctl.api.meta import ObjectMeta, Time, Value
 from kschedctl.api.pod import Pod, PodSpec, PodStatus
 from kschedctl.api.volumes import Volume
+from kschedctl.errors import InputError
 
 # A shape tells whether its pods have a uid or a node, and not which.
 _SOME = "?"
@@ -35,7 +36,15 @@ class Shape(NamedTuple):
         )
 
     def as_pod(self) -> Pod:
-        return Pod(self.spec, self.status, api_version="v1", kind="Pod", metadata=self.metadata)
+        packed: Any = _no_document
+        return Pod(
+            self.spec, self.status, api_version="v1", kind="Pod", metadata=self.metadata, packed=packed
+        )
+
+
+def _no_document() -> Raw:
+    """An empty one would make a plugin's measure wrong without a word."""
+    raise InputError("the trait of a Measure is shown a pod's shape, which has no document or annotations")
 
 
 class Particulars(Value, frozen=True, array_like=True):

@@ -18,7 +18,7 @@ _FEW_SHAPES = 8
 
 
 class PodTable:
-    """A trait or a test is shown a pod's shape, which has no name, node or times: see `Shape`.
+    """A trait or a test is shown a pod's shape, which has no name, node, times or document: see `Shape`.
 
     A pod keeps its row when it is deleted, and loses only its name.
     """

@@ -48,6 +48,7 @@ class Measure(msgspec.Struct, Generic[Row, V], frozen=True, cache_hash=True):
 
     @staticmethod
     def trait(row: Row, /) -> V:
+        """Of a pod it is shown only the `Shape`."""
         raise NotImplementedError
 
     def weigh(self, value: V) -> int:

@@ -49,6 +49,7 @@ class Plugin:
     def gist(self, cycle: Cycle) -> Hashable | None:
         """All that it reads of the pod, so that pods with one gist can share its work.
 
+        That includes what it reads of the pod once it is on a node, if `reads_its_pods`.
         None if a Skip, or a node's verdict or raw score, may depend on the pods of other nodes.
         """
         return None

@@ -5,7 +5,7 @@ import textwrap
 import pytest
 
 from tests.custom.serving import HEADER
-from tests.explain.building import node, pod
+from tests.explain.building import mounting, node, pod
 from tests.running import kschedctl, saved
 
 NODES = [node("n0"), node("n1", labels={"region": "east"})]
@@ -132,6 +132,36 @@ def test_the_columnar_form_is_open_to_plugins(run):
         return 100 * columns.label_column(cycle.cluster, "region").among(["east"])[nodes]
     """
     assert run(body, base="columns.ScorePlugin").pod["node"] == "n1"
+
+
+COUNTING = """
+class Counted(columns.Measure, frozen=True):
+    trait = staticmethod(lambda pod: {trait})
+    def weigh(self, value): return int(value)
+def score(self, cycle, nodes):
+    return cycle.cluster.total(self.Counted(), nodes)
+"""
+
+
+def test_a_measure_sees_what_replicas_share(run):
+    cluster = [*CLUSTER, pod("db", "0", {"points": "90"}, on="n1")]
+    body = COUNTING.format(trait='pod.labels.get("points", 0)')
+    assert run(body, base="columns.ScorePlugin", cluster=cluster).pod["node"] == "n1"
+
+
+def test_a_measure_that_asks_for_a_pods_document_is_told_that_there_is_none(run):
+    result = run(COUNTING.format(trait='"points" in annotations_of(pod)'), base="columns.ScorePlugin")
+    assert (result.status, result.out) == (2, "")
+    assert "shape, which has no document" in result.err
+
+
+@pytest.mark.parametrize(("version", "reason"), [("1.29", "not now"), ("1.30", '"absent" not found')])
+def test_pre_filters_go_on_after_a_rejection_that_preemption_could_lift_from_1_30(run, version, reason):
+    body = 'def pre_filter(self, state, pod): return unschedulable("not now")'
+    first = {"preFilter": {"enabled": [{"name": "Mine"}]}}
+    cluster = [*NODES, pod(volumes=mounting("absent"))]
+    result = run(body, "explain", "web", "--kubernetes-version", version, cluster=cluster, plugins=first)
+    assert reason in result.pod["message"]
 
 
 def test_custom_resources_are_read_for_the_plugin_that_asks(run):
