@@ -49,9 +49,8 @@ def _imported(file: str) -> ModuleType:
         raise InputError(f"--plugin {file}: no such .py file")
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     try:
-        exec(
-            compile(path.read_bytes(), file, "exec", dont_inherit=True), vars(module)
-        )  # leaves no __pycache__
+        # Unlike the loader, this leaves no __pycache__.
+        exec(compile(path.read_bytes(), file, "exec", dont_inherit=True), vars(module))
     except (Exception, SystemExit) as fault:
         raise _failure(file, fault) from None
     return module

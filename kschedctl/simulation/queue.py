@@ -196,11 +196,9 @@ class Queue:
         simulation, pod = self.simulation, attempt.cycle.pod
         victims = tuple(victim.pod for victim in attempt.post_filter.victims) if attempt.post_filter else ()
         for victim in victims:
-            if (
-                held := self.permits.waiting.get(victim.key)
-            ) is not None:  # it has not started, so it only loses its place
-                held.reject("preempted")
-                self._release(self.permits.waiting.pop(victim.key))
+            if (held := self.permits.waiting.pop(victim.key, None)) is not None:
+                held.reject("preempted")  # it has not started, so it only loses its place
+                self._release(held)
                 continue
             self.evicted.setdefault(victim.key, (victim, pod.key))
             if victim.controller is None or victim.is_static or victim.terminating:

@@ -81,7 +81,8 @@ def test_a_pod_level_request_counts_at_its_old_size_while_it_shrinks(tmp_path, v
 
 @pytest.mark.parametrize(("version", "outcome"), [("1.36", "Scheduled"), ("1.37", "Unschedulable")])
 def test_the_kubelets_totals_count_even_without_pod_level_requests(tmp_path, version, outcome):
-    shrinking = running("shrinking", "a", status=status_of("", "4"), containers=[container("c", {"cpu": "1"})])
+    containers = [container("c", {"cpu": "1"})]
+    shrinking = running("shrinking", "a", status=status_of("", "4"), containers=containers)
     assert explain(tmp_path, version, [node("a"), shrinking, pending("1")]).pod["outcome"] == outcome
 
 

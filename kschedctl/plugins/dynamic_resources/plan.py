@@ -22,7 +22,7 @@ from kschedctl.api.pod import Pod
 from kschedctl.api.requests import Accounting, pod_requests, sizing
 from kschedctl.api.versions import Behaviours
 from kschedctl.cluster.cluster import Cluster
-from kschedctl.cluster.measures import Allocatable
+from kschedctl.cluster.measures import allocatable
 from kschedctl.cluster.table import Ints, Mask
 from kschedctl.cluster.topology import everywhere, matching
 from kschedctl.framework.status import SUCCESS, Status, Verdicts
@@ -95,7 +95,7 @@ class Plan:
         cluster = self.stock.cluster
         parts: list[tuple[Mask, tuple[Request, ...]]] = [(everywhere(cluster), ())]
         for name, option in self.extended.items():
-            lacks = cluster.nodes.weights(Allocatable(name)) <= 0
+            lacks = allocatable(cluster, name) <= 0
             request = Request(name, exactly=option)
             parts = [
                 part

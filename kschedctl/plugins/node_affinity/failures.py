@@ -195,9 +195,8 @@ class UnmetExpression(UnmetLabel):
 
     def dropped(self) -> Iterator[Remedy]:
         yield from self.softened()
-        if (
-            len(self.term.match_expressions) + len(self.term.match_fields) > 1
-        ):  # an empty term matches nothing
+        # An empty term matches nothing.
+        if len(self.term.match_expressions) + len(self.term.match_fields) > 1:
             yield from super().dropped()
 
 
