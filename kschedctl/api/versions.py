@@ -114,6 +114,7 @@ class Behaviours:
     revised_device_allocator: bool
     device_post_filter_is_silent: bool
     device_search_times_out: bool
+    device_timeout_is_refused: bool
     device_timeout_is_an_error: bool
     # The feature gates that are on, of those that we model.
     gates: frozenset[str]
@@ -248,6 +249,8 @@ def behaviours_of(given: Version, feature_gates: Mapping[str, bool] | None = Non
         revised_device_allocator=since(36),
         device_post_filter_is_silent=since(37),
         device_search_times_out="DRASchedulerFilterTimeout" in gates,
+        # Earlier versions do not read the args of DynamicResources at all.
+        device_timeout_is_refused=since(34) and "DRASchedulerFilterTimeout" not in gates,
         device_timeout_is_an_error=since(36),
         gates=gates,
         excluded_by_prefilter=latest(

@@ -98,6 +98,8 @@ def _profile(profile: Expanded, config: Configuration, left_out: Iterable[str]) 
     # kube-scheduler needs NodeResourcesFit's args to put an extender's resources in.
     configured = {*running, FIT} if config.ignored_resources else running
     args = {name: spelt_out(args_in_force(name, profile.written, config)) for name in configured}
+    if not profile.behaviours.device_search_times_out:  # kube-scheduler would refuse it, or not read it
+        args.get("DynamicResources", {}).pop("filterTimeout", None)
     args |= {name: profile.written.args_of(name) for name in profile.unknown}
     return {
         "schedulerName": profile.name,

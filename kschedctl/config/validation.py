@@ -96,13 +96,10 @@ def _weight_faults(profile: Expanded) -> Iterator[Finding]:
 
 def _plugin_config_faults(profile: Expanded, config: Configuration) -> Iterator[Finding]:
     path, entries = f"{profile.path}.pluginConfig", profile.written.plugin_config
-    for index, entry in enumerate(entries):
-        is_shaped = (
-            entry.name == "VolumeBinding" and profile.written.args_of(entry.name).get("shape") is not None
-        )
-        if is_shaped and entry.name in profile.enabled and not profile.behaviours.storage_capacity_scoring:
-            problem = "needs the feature gate StorageCapacityScoring, which is off"
-            yield Finding(f"{path}[{index}].args.shape", problem)
+    for plugin, field, gate in _gated_args(profile):
+        for index, entry in enumerate(entries):
+            if entry.name == plugin and entry.args.get(field) is not None:
+                yield Finding(f"{path}[{index}].args.{field}", f"needs the feature gate {gate}, which is off")
     for index, name in _repeats(entry.name for entry in entries):
         yield Finding(f"{path}[{index}]", f"{quoted(name)} is listed twice")
     has_fit = FIT in profile.enabled
@@ -113,6 +110,14 @@ def _plugin_config_faults(profile: Expanded, config: Configuration) -> Iterator[
             yield from args_faults(entry.name, entry.args, f"{path}[{index}].args", check_values=check_values)
     if config.ignored_resources and not has_fit and all(entry.name != FIT for entry in entries):
         yield Finding(path, f"an extender's ignoredByScheduler needs {FIT} to be enabled, or listed here")
+
+
+def _gated_args(profile: Expanded) -> Iterator[tuple[str, str, str]]:
+    """The args that may not be set, each as a plugin, its field, and the gate that would allow it."""
+    if "VolumeBinding" in profile.enabled and not profile.behaviours.storage_capacity_scoring:
+        yield "VolumeBinding", "shape", "StorageCapacityScoring"
+    if profile.behaviours.device_timeout_is_refused:  # even if the plugin is disabled
+        yield "DynamicResources", "filterTimeout", "DRASchedulerFilterTimeout"
 
 
 def _extender_faults(extenders: Sequence[Extender]) -> Iterator[Finding]:

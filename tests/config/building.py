@@ -52,8 +52,8 @@ def validate(document, *flags):
     return kschedctl("config", "validate", "-", "-o", "json", *flags, stdin=json.dumps(document))
 
 
-def view(document, output="json"):
-    return kschedctl("config", "view", "-", "-o", output, stdin=json.dumps(document))
+def view(document, output="json", *flags):
+    return kschedctl("config", "view", "-", "-o", output, *flags, stdin=json.dumps(document))
 
 
 def findings(result, kind):

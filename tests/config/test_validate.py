@@ -6,6 +6,7 @@ from tests.config.building import FIT, args, config, extender, findings, off, on
 from tests.config.cases import GPU, INVALID, VALID, named, scoring
 from tests.running import kschedctl, saved
 
+NO_TIMEOUT = "--feature-gates=DRASchedulerFilterTimeout=false"
 WARNINGS = {
     "NodePorts runs at filter but not at preFilter": profile(preFilter=off("NodePorts")),
     "TaintToleration runs at score but not at preScore": profile(preScore=off("TaintToleration")),
@@ -113,6 +114,22 @@ def test_only_validate_takes_an_unknown_plugin_for_an_error():
 def test_a_version_that_still_has_a_plugin_accepts_it():
     result = validate(profile(filter=on("EBSLimits")), "--kubernetes-version", "1.30")
     assert result.status == 0
+
+
+@pytest.mark.parametrize("points", [{}, {"multiPoint": off("DynamicResources")}], ids=["enabled", "disabled"])
+@pytest.mark.parametrize("timeout", ["10s", "0s"])
+def test_a_filter_timeout_needs_its_gate(points, timeout):
+    document = profile(args={"DynamicResources": {"filterTimeout": timeout}}, **points)
+    assert findings(validate(document, NO_TIMEOUT), "errors") == [
+        "profiles[0].pluginConfig[0].args.filterTimeout: "
+        "needs the feature gate DRASchedulerFilterTimeout, which is off"
+    ]
+    assert validate(document).status == validate(document, "--kubernetes-version=1.33").status == 0
+
+
+def test_without_that_gate_a_null_timeout_and_a_view_are_valid():
+    for document in (args("DynamicResources", filterTimeout=None), view(config(), "json", NO_TIMEOUT).json):
+        assert validate(document, NO_TIMEOUT).status == 0
 
 
 def test_a_cluster_shows_which_profile_no_pod_names(tmp_path):
