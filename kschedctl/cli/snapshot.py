@@ -19,6 +19,9 @@ def snapshot(
     anonymize: Annotated[
         bool, Option("--anonymize", help="Replace names, labels and images, to share a case in public.")
     ] = False,
+    no_digests: Annotated[
+        bool, Option("--no-digests", help="Leave out the digests, which could give away a weak password.")
+    ] = False,
     namespace: Annotated[
         str | None,
         Option("--namespace", "-n", metavar="NAME", help="What to read if the whole cluster is forbidden."),
@@ -28,7 +31,8 @@ def snapshot(
     """Save the cluster, or convert a dump, for offline use.
 
     The file gives the same answers as its source, and loads much faster than a dump.
-    It has no Secrets, environment variables, commands or arguments.
+    It has no Secrets, environment variables, commands or arguments: only a short digest
+    of each template's, so that `place` can tell whether a manifest changes them.
 
     \b
     Examples:
@@ -49,7 +53,8 @@ def snapshot(
         raise InputError("a snapshot is not text: give a file name, or --as-list")
     writer.check_writable(file)
     loading.check_one_stdin(source.snapshot)
-    inventory = scrubbed(loading.read_source(source, events_of=namespace, all_events=True))
+    inventory = loading.read_source(source, events_of=namespace, all_events=True)
+    inventory = scrubbed(inventory, digests=not no_digests)
     if anonymize:
         inventory = anonymized(inventory)
     try:

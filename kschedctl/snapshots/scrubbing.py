@@ -25,30 +25,35 @@ _UPDATED = (Deployment, Rollout, StatefulSet, DaemonSet, Job)
 _AUTOSCALERS = re.compile("karpenter|autoscaler", re.IGNORECASE)
 
 
-def scrubbed(inventory: Inventory) -> Inventory:
-    """A copy that gives the same answers."""
+def scrubbed(inventory: Inventory, *, digests: bool = True) -> Inventory:
+    """A copy that gives the same answers. Without `digests`, it cannot tell whether a template changes."""
     copy = replace(inventory, read_at=time_of_capture(inventory), config_maps={}, dry_run=None)
     copy.drop_duplicates()
     events = set(_telling_events(copy.objects))
     kept = [obj for obj in copy.objects if type(obj) is not Event or obj in events]
     compared, is_whole = set(_compared_with_manifests(kept)), not inventory.coverage.scrubbed
-    copy.objects = [_scrubbed(obj, is_compared=obj in compared, is_whole=is_whole) for obj in kept]
+    copy.objects = []
+    for obj in kept:
+        document = _document(obj)
+        if not digests:
+            (document["metadata"].get("annotations") or {}).pop(DIGEST_ANNOTATION, None)
+        elif obj in compared:
+            _add_digest(document, is_whole=is_whole)
+        take_out(document)
+        copy.objects.append(msgspec.structs.replace(obj, packed=Raw(msgspec.json.encode(document))))
     copy.scheduler_configs = list(map(_without_credentials, inventory.scheduler_configs))
     return copy
 
 
-def _scrubbed(obj: Object, *, is_compared: bool, is_whole: bool) -> Object:
+def _document(obj: Object) -> Document:
     try:
         document = obj.document()
     except (msgspec.DecodeError, RecursionError) as error:  # in a field that nothing has read so far
         raise InputError(f"{obj.origin}: {type(obj).__name__} {obj.key}: {error}") from None
-    if is_compared:
-        _add_digest(document, is_whole=is_whole)
-    take_out(document)
     # The source may have told these by a list or a path.
     document |= {"apiVersion": obj.api_version or obj.group_version, "kind": type(obj).__name__}
     document["metadata"] |= {"name": obj.name} | ({"namespace": obj.namespace} if obj.namespace else {})
-    return msgspec.structs.replace(obj, packed=Raw(msgspec.json.encode(document)))
+    return document
 
 
 def _compared_with_manifests(objects: list[Object]) -> Iterator[Object]:

@@ -169,6 +169,27 @@ def test_a_file_without_digests_gives_a_caveat(tmp_path, written, status, verdic
         assert result.json["caveats"][0]["message"].startswith(f"Deployment/web is taken as {verdict}, but")
 
 
+@FORMS
+@pytest.mark.parametrize("is_converted", [False, True], ids=["from a dump", "from a snapshot"])
+def test_no_digests_writes_none_and_keeps_none(tmp_path, form, is_converted):
+    source = saved(tmp_path, "dump", cluster_with(web(env())))
+    if is_converted:
+        source = snapshot_of(source)
+        assert DIGEST_ANNOTATION in text_of(source)
+    bare = snapshot_of(source, "--no-digests", *form)
+    for file in (bare, snapshot_of(bare)):
+        assert DIGEST_ANNOTATION not in text_of(file)
+        assert SECRET not in text_of(file)
+        assert placed(file, web(env())).caveats == ["redacted"]
+
+
+def test_no_digests_drops_one_from_a_replica_set_that_has_lost_its_pods(tmp_path):
+    past = running(web(env()), [])[1]
+    past["metadata"]["annotations"] = {DIGEST_ANNOTATION: "f1ec", "team": "shop"}
+    file = snapshot_of(saved(tmp_path, "dump", [past]), "--no-digests", "--as-list")
+    assert json.loads(file.read_text())["items"][0]["metadata"]["annotations"] == {"team": "shop"}
+
+
 def test_a_change_elsewhere_leaves_no_doubt(tmp_path):
     old = without_digests(tmp_path, cluster_with(web(env())))
     assert placed(old, web(env() | {"image": "other"})).caveats == []
