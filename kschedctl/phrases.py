@@ -31,13 +31,14 @@ def sentence(text: str) -> str:
 def near_miss(wanted: str, known: Iterable[str]) -> str | None:
     """The known word that `wanted` is probably a misspelling of."""
     by_fold = {word.casefold(): word for word in sorted(known) if word != wanted}
-    close = difflib.get_close_matches(wanted.casefold(), by_fold, n=2, cutoff=0.75)
+    typed = wanted.casefold()
+    close = difflib.get_close_matches(typed, by_fold, n=2, cutoff=0.75)
     if not close:  # two swapped letters are too much of a short word for that
-        swaps = {wanted[:i] + wanted[i + 1] + wanted[i] + wanted[i + 2 :] for i in range(len(wanted) - 1)}
-        meant = [word for word in by_fold.values() if word in swaps and word.isalpha()]
+        swaps = {typed[:i] + typed[i + 1] + typed[i] + typed[i + 2 :] for i in range(len(typed) - 1)}
+        meant = [word for fold, word in by_fold.items() if fold in swaps and word.isalpha()]
         return meant[0] if len(meant) == 1 else None
     # zone-d beside zone-a and zone-b is another zone, not a typo.
-    ratios = {difflib.SequenceMatcher(None, word, wanted.casefold()).ratio() for word in close}
+    ratios = {difflib.SequenceMatcher(None, word, typed).ratio() for word in close}
     return by_fold[close[0]] if len(ratios) == len(close) else None
 
 

@@ -1,6 +1,8 @@
 """Quantities: reading, rounding and printing."""
 
+import math
 import random
+from fractions import Fraction
 
 import pytest
 
@@ -52,6 +54,27 @@ def test_a_quantity_is_exact_and_prints_in_its_own_notation(written, milli, prin
 def test_what_is_no_quantity(written):
     with pytest.raises(ValueError, match="is not a quantity"):
         parse_quantity(written)
+
+
+def test_reading_equals_exact_arithmetic_rounded_away_from_zero():
+    factors = {f"{letter}i": Fraction(1024) ** power for power, letter in enumerate("KMGTPE", 1)}
+    factors |= {suffix: Fraction(1000) ** power for power, suffix in enumerate([*"num", "", *"kMGTPE"], -3)}
+    exponents = {form.format(n): Fraction(10) ** n for n in range(-99, 100) for form in ("e{}", "E{:+03}")}
+    rng = random.Random(1)
+
+    def digits():
+        return "".join(
+            rng.choices(rng.choice(["0123456789", "0001", "9"]), k=rng.choice([1, 2, 3, 4, 20, 64]))
+        )
+
+    for _ in range(5000):
+        sign = rng.choice(["", "+", "-"])
+        number = rng.choice(["{}", "{}.", ".{}", "{}.{}"]).format(digits(), digits())
+        suffix, factor = rng.choice(list(rng.choice([factors, factors, exponents]).items()))
+        milli = math.ceil(Fraction(number) * factor * 1000)
+        assert parse_quantity(written := sign + number + suffix) == (-milli if sign == "-" else milli), (
+            written
+        )
 
 
 @pytest.mark.parametrize("notation", Notation)
