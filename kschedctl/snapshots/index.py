@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cache, partial
 from itertools import repeat
 from operator import attrgetter
@@ -18,9 +19,10 @@ from msgspec import Raw, Struct
 from msgspec.structs import fields
 
 from kschedctl.api.kinds import decode_value, encode_value
-from kschedctl.api.meta import ObjectMeta
+from kschedctl.api.meta import Object, ObjectMeta
 from kschedctl.api.pod import Pod, PodSpec, PodStatus
 from kschedctl.api.shapes import PackedPods, Particulars, Shape
+from kschedctl.phrases import quoted
 
 _PARTS: dict[str, type[Struct]] = {"metadata": ObjectMeta, "spec": PodSpec, "status": PodStatus}
 
@@ -83,10 +85,17 @@ def indexed_pods(
         except (LookupError, RecursionError, msgspec.DecodeError) as error:
             raise damage(f"its index: {error}") from None
 
-    def document_of(row: int) -> Callable[[], Raw]:
-        return partial(document, objects - count + row)
+    def line(row: int) -> Raw:
+        """Nothing else has read it, and those who ask for it take it to be sound."""
+        raw = document(objects - count + row)
+        with suppress(RecursionError, msgspec.DecodeError):
+            if decode_value(Object, raw).name == index.names[row]:
+                return raw
+        raise damage(f"its index has a pod {quoted(index.names[row])} that its objects lack")
 
-    return PackedPods(origin, shapes, index.shape_of, index.names, nodes, particulars, document_of)
+    return PackedPods(
+        origin, shapes, index.shape_of, index.names, nodes, particulars, lambda row: partial(line, row)
+    )
 
 
 def _column(cells: Iterable[object]) -> _Column:

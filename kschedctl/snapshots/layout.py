@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+from typing import Annotated
+
+from msgspec import Meta
+
 from kschedctl.api.meta import Value
 from kschedctl.sources.capture import Capture
 
@@ -20,7 +24,7 @@ class Preamble(Value, frozen=True):
 
 class Header(Preamble, frozen=True):
     written_by: str
-    objects: int
+    objects: Annotated[int, Meta(ge=0)]
     # In each block but the last, so that one object can be found without unpacking the rest.
     objects_per_block: int
     # The packed size of each gzip member after the header's: the index, then the blocks of objects.

@@ -85,7 +85,9 @@ def _add_packed(inventory: Inventory, data: Contents, origin: str) -> bool:
     @cache
     def block(number: int) -> list[Raw]:
         with _checked(origin):
-            lines = b"".join(_inflated(packed[1 + number], budget)).splitlines()
+            text = b"".join(_inflated(packed[1 + number], budget))
+            text.decode()  # the JSON decoder does not check the fields that it skips
+        lines = text.splitlines()
         if len(lines) != min(size, header.objects - number * size):
             raise _damaged(origin, f"it has other than its {header.objects:,} objects")
         return list(map(Raw, lines))

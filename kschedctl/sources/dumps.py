@@ -94,6 +94,7 @@ class Dump:
         return False
 
     def _add(self, data: Contents, origin: str, path: str, budget: Budget, depth: int) -> None:
+        self.may_repeat |= bool(path)
         if self._other_format and self._other_format(self._inventory, data, origin):
             return
         if archives.is_packed(data):
@@ -102,7 +103,6 @@ class Dump:
                 place = (f"{origin}: {inner}", inner) if inner else (origin, path.removesuffix(".gz"))
                 self._add(content, *place, budget, depth + 1)
             return
-        self.may_repeat |= bool(path)
         match entry := classify(path) if path else _GIVEN:
             case Entry(Role.VERSION):
                 self._note_version(data)

@@ -117,6 +117,7 @@ def test_a_snapshot_in_a_zip(tmp_path, opened):
             "has format version 2, and this kschedctl reads up to",
         ),
         (with_header(objects=99), "damaged .it has .* its 99 objects"),
+        (with_header(objects=-300, members=[]), "damaged .header.objects: expected a whole number >= 0"),
         (with_header(members=7), "damaged .header.members: expected a list"),
         (PACKED[:-1], "damaged .it is cut short"),
         (PACKED[:400], "damaged .it is cut short"),
