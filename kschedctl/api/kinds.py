@@ -68,10 +68,13 @@ def find_kind(api_version: str, name: str) -> type[Object] | None:
     return kind if group in own_groups else None
 
 
-def misspelt_kind(api_version: str, name: str) -> type[Object] | None:
-    """The kind that `name` is but for case, punctuation or full-width letters."""
+def misspelt_kind(api_version: str, name: str) -> str | None:
+    """The kind, or kind of list, that `name` is but for case, punctuation or full-width letters."""
     letters = re.sub(r"\W", "", unicodedata.normalize("NFKC", name)).lower()
-    return find_kind(api_version, _BY_LOWER_CASE.get(letters, ""))
+    if letters == "list" and api_version in ("", "v1"):
+        return "List"
+    kind = find_kind(api_version, _BY_LOWER_CASE.get(letters.removesuffix("list"), ""))
+    return kind.__name__ + ("List" if letters.endswith("list") else "") if kind else None
 
 
 def plural(kind: type[Object]) -> str:

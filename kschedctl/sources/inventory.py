@@ -234,7 +234,7 @@ def _kind_of(header: _Header, place: str, implied: type[Object] | None) -> type[
         return implied
     kind = find_kind(header.api_version, header.kind)
     if kind is None and (meant := misspelt_kind(header.api_version, header.kind)):
-        raise InputError(f"{place}: kind: write {quoted(header.kind)} as {quoted(meant.__name__)}")
+        raise InputError(f"{place}: kind: write {quoted(header.kind)} as {quoted(meant)}")
     return kind
 
 

@@ -64,6 +64,8 @@ BAD_FILES = {
     "a merged scalar": (POD + "<<: 1", "input, line 3: the merge key << needs a map"),
     "no kind": ("metadata: {name: web}", "input, line 1: this is not a Kubernetes object: it has no kind"),
     "a kind in lower case": (POD.lower(), 'input, line 1: kind: write "pod" as "Pod"'),
+    "a List in lower case": ('{"apiVersion": "v1", "kind": "list"}', 'input: kind: write "list" as "List"'),
+    "a PodList in capitals": ('{"kind": "PODLIST"}', 'input: kind: write "PODLIST" as "PodList"'),
     "items that are no list": ('{"kind": "List", "items": {}}', "input: items: expected a list"),
     "an item that is no object": (in_list("7"), "input: items[1]: expected a Kubernetes object, got 7"),
     "an item without a name": (in_list('{"kind": "Pod"}'), "input: items[1]: a Pod has no metadata.name"),
