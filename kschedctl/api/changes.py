@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 import msgspec
 
+from kschedctl.api.kinds import encode_value
 from kschedctl.api.meta import Document, Object
 
 Path = tuple[str | int, ...]
@@ -94,7 +95,7 @@ def value_at(document: Any, path: Path) -> Any:
 
 def as_written(value: msgspec.Struct) -> Any:
     """A typed value as it would stand in a manifest."""
-    return msgspec.json.decode(msgspec.json.encode(value, enc_hook=str))  # the hook is for quantities
+    return msgspec.json.decode(encode_value(value))
 
 
 def _order(path: Path) -> tuple[str, ...]:

@@ -8,13 +8,12 @@ from typing import Annotated, NamedTuple
 from msgspec import Meta, field
 
 from kschedctl.api.maps import NO_RESOURCES, ResourceList
-from kschedctl.api.meta import Object, Value
+from kschedctl.api.meta import Int64, Object, Value
 from kschedctl.api.node import Taint, Toleration
 from kschedctl.api.quantity import Quantity
 from kschedctl.api.selectors import NodeSelector
 
 GROUP_VERSION = "resource.k8s.io/v1"
-Int64 = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
 
 
 class Attribute(Value, frozen=True):

@@ -13,6 +13,7 @@ from kschedctl.api.maps import NO_LABELS, Labels
 Document = dict[str, Any]
 Time = Annotated[datetime, Meta(tz=True)]
 Int32 = Annotated[int, Meta(ge=-(2**31), lt=2**31)]
+Int64 = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
 
 
 class Value(msgspec.Struct, frozen=True, rename="camel", omit_defaults=True, cache_hash=True):

@@ -4,12 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from typing import Annotated
-
-from msgspec import Meta
 
 from kschedctl.api.maps import NO_RESOURCES, ResourceList
-from kschedctl.api.meta import Object, Value
+from kschedctl.api.meta import Int64, Object, Value
 from kschedctl.phrases import near_miss
 
 HOSTNAME = "kubernetes.io/hostname"
@@ -105,7 +102,7 @@ class NodeSpec(Value, frozen=True):
 
 class ContainerImage(Value, frozen=True):
     names: tuple[str, ...] = ()
-    size_bytes: Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)] = 0
+    size_bytes: Int64 = 0
 
 
 class NodeSystemInfo(Value, frozen=True):

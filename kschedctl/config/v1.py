@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from msgspec import Meta, field
+from msgspec import field
 
-from kschedctl.api.meta import Int32, Value
+from kschedctl.api.meta import Int32, Int64, Value
 from kschedctl.config.durations import nanoseconds
 from kschedctl.framework.profile import EXTENSION_POINTS
 
@@ -16,7 +16,6 @@ KIND = "KubeSchedulerConfiguration"
 MULTI_POINT = "multiPoint"
 POINTS = (MULTI_POINT, *EXTENSION_POINTS)
 EXTENDER_TIMEOUT = "5s"
-Int64 = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
 
 
 class PluginEntry(Value, frozen=True):

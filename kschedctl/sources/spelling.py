@@ -20,7 +20,7 @@ from kschedctl.phrases import listed, near_miss, quoted
 
 # The fields that exist besides those that we declare. Any other struct is declared in full.
 _UNDECLARED: dict[type, str] = {
-    PodSpec: """activeDeadlineSeconds automountServiceAccountToken dnsConfig dnsPolicy enableServiceLinks
+    PodSpec: """automountServiceAccountToken dnsConfig dnsPolicy enableServiceLinks
         ephemeralContainers hostAliases hostIPC hostPID hostUsers hostname hostnameOverride imagePullSecrets
         os readinessGates restartPolicy securityContext serviceAccount serviceAccountName setHostnameAsFQDN
         shareProcessNamespace subdomain terminationGracePeriodSeconds workloadRef schedulingGroup""",
