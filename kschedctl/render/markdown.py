@@ -57,13 +57,14 @@ def _table(table: Table) -> Iterator[str]:
     def row(cells: Iterable[str]) -> str:
         return f"| {' | '.join(_in_cell(cell) for cell in cells)} |"
 
-    headers = [*map(_inline, table.headers), *filter(None, [table.remarks_header])]
+    has_remarks = bool(table.remarks_header) or any(each.remarks for each in table.rows)
+    headers = [*map(_inline, table.headers), *[table.remarks_header] * has_remarks]
     yield row(headers)
     yield row("--:" if index in table.numeric else "---" for index in range(len(headers)))
     for each in table.rows:
         if each.section:
             yield row([f"**{_inline(each.section)}**", *[""] * (len(headers) - 1)])
-        remarks = ["<br>".join(map(_inline, each.remarks))] if table.remarks_header else []
+        remarks = ["<br>".join(map(_inline, each.remarks))] if has_remarks else []
         yield row([*map(_inline, each.cells), *remarks])
     for footnote in table.footnotes:
         yield from ("", _inline(footnote))
