@@ -22,6 +22,7 @@ from kschedctl.questions.decision import Decision
 from kschedctl.questions.diff import Diff
 from kschedctl.questions.drain import Drain
 from kschedctl.questions.explain.records import Explanation
+from kschedctl.questions.fixes.commands import claims_in
 from kschedctl.questions.manifests import subjects_of
 from kschedctl.questions.place import Placement
 from kschedctl.questions.subjects import Subject, resolve
@@ -77,7 +78,8 @@ class LoadedCluster:
     """No question changes it, so any number can be asked. Bad input raises InputError."""
 
     def __init__(self, setting: Setting, scheduler: SchedulerFlags) -> None:
-        self._setting, self._scheduler, self._kubectl = setting, scheduler, setting.kubectl
+        self._setting, self._scheduler = setting, scheduler
+        self._kubectl = replace(setting.kubectl, stored_claims=claims_in(setting.simulation.cluster))
 
     def explain(
         self,

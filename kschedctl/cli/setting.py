@@ -9,7 +9,7 @@ from kschedctl.cli.options import ClusterFlags, InputFlags, RuleFlags, Scheduler
 from kschedctl.errors import InputError
 from kschedctl.framework.chance import Chance
 from kschedctl.plugins.loading import load_plugins
-from kschedctl.questions.fixes.commands import Kubectl
+from kschedctl.questions.fixes.commands import Kubectl, claims_in
 from kschedctl.questions.manifests import sole_file
 from kschedctl.simulation.assembly import SchedulerChoice, assemble
 from kschedctl.simulation.extenders import ExtenderCalls
@@ -73,12 +73,13 @@ def prepare(
     namespace = inputs.namespace or simulation.namespace
     manifests = loading.read_manifests(inputs, namespace) if inputs.filename else Inventory("")
     changes = WhatIf(**{name: tuple(texts or ()) for name, texts in asdict(what_if).items()})
+    claims = claims_in(simulation.cluster) if inputs.filename or changes.apply else None
     growth = suppose(simulation, changes, namespace, auto=auto_growth)
     file = sole_file(manifests, inputs.filename or ())
     return Setting(
         simulation,
         namespace,
         manifests,
-        Kubectl(simulation.cluster, loading.kubectl_flags(source), file),
+        Kubectl(simulation.cluster, loading.kubectl_flags(source), file, claims),
         growth,
     )

@@ -66,7 +66,7 @@ def capacity(
         per_node[results[0].node] += 1
     workload, manifest = str(controller.blueprint), controller.blueprint.obj
     sources = ((result, workload, manifest) for result in results)
-    failures = explain_failures(simulation, sources, kubectl, node_groups=node_groups)
+    failures = explain_failures(queue, sources, kubectl, node_groups=node_groups)
     return Capacity(
         simulation.basis,
         list(simulation.caveats),

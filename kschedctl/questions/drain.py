@@ -209,7 +209,7 @@ class _Drainer:
             else:
                 unexplained.append((result, workload, None))
         for each in explain_failures(
-            self._simulation, unexplained, self._kubectl, len(self.failures), node_groups=self._node_groups
+            self.queue, unexplained, self._kubectl, len(self.failures), node_groups=self._node_groups
         ):
             explained = each._replace(report=each.report and _apart_from(each.report, drained))
             self.failures.setdefault((each.pods[0].namespace, each.workload), []).append(explained)

@@ -15,8 +15,7 @@ from kschedctl.questions.explain.records import PodReport
 from kschedctl.questions.fixes.commands import Kubectl
 from kschedctl.questions.pod_caveats import pod_caveats
 from kschedctl.questions.subjects import Subject
-from kschedctl.simulation.queue import Result
-from kschedctl.simulation.simulation import Simulation
+from kschedctl.simulation.queue import Queue, Result
 
 # Each takes a search for fixes.
 _MOST_EXPLAINED = 12
@@ -39,7 +38,7 @@ def decision_of(result: Result) -> Decision:
 
 
 def explain_failures(
-    simulation: Simulation,
+    queue: Queue,
     results: Iterable[tuple[Result, str, Object | None]],
     kubectl: Kubectl,
     explained: int = 0,
@@ -47,6 +46,7 @@ def explain_failures(
     node_groups: int | None = BRIEF,
 ) -> list[FailedPods]:
     """Each result comes with its workload, and the manifest if there is one. Caveats go to the simulation."""
+    simulation = queue.simulation
     groups: dict[object, list[tuple[Result, str, Object | None]]] = {}
     seen = set()
     for entry in results:
@@ -62,7 +62,7 @@ def explain_failures(
             message = "" if is_gang else (result.message or "").replace(result.pod.name, "")
             groups.setdefault((*kind, message), []).append(entry)
 
-    explainer = Explainer(simulation, Depth(nodes=0, groups=node_groups), kubectl)
+    explainer = Explainer(simulation, Depth(nodes=0, groups=node_groups), kubectl, imagined=queue.results)
     failures = []
     for index, members in enumerate(groups.values(), explained):
         first, workload, manifest = members[0]

@@ -133,7 +133,7 @@ def place(
     results = [(result, makers[key]) for key, result in queue.results.items() if key in makers]
     results += [(result, each) for each in controllers for result in each.refused]
     sources = ((result, str(each.blueprint), each.blueprint.obj) for result, each in results)
-    failures = explain_failures(simulation, sources, kubectl, node_groups=node_groups)
+    failures = explain_failures(queue, sources, kubectl, node_groups=node_groups)
     return Placement(
         simulation.basis,
         list(simulation.caveats),

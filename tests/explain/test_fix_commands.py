@@ -5,7 +5,8 @@ import shlex
 
 import pytest
 
-from tests.explain.building import explain, node, owned, pod, workload
+from tests.dry_runs.building import asker, claim_template, deployment, make, nodes, running
+from tests.explain.building import claim, explain, mounting, node, owned, pod, storage_class, workload
 from tests.referee.scenarios.objects import build, container
 
 WEB = {"app": "web"}
@@ -63,3 +64,35 @@ def test_a_template_gets_the_priority_class_and_not_what_admission_derives_from_
 def test_a_running_pod_is_recreated_without_its_node(tmp_path):
     (recreation,) = commands(tmp_path, pod(cpu="5", on="a"))
     assert paths(recreation) == ["/spec/containers/0/resources/requests/cpu", "/spec/nodeName"]
+
+
+def test_no_fix_moves_a_pod_that_only_the_dry_run_has_placed(tmp_path):
+    ask = asker(tmp_path)
+    failures = [
+        ask("capacity", nodes(1), [deployment(cpu="3")]).json["next"],
+        *ask("place", nodes(1), [deployment(cpu="3", replicas=2)]).json["failures"],
+        *ask("drain", [*nodes(2), *running(deployment(cpu="2"), ["n1"] * 3)], None, "n1").json["failures"],
+    ]
+    assert len(failures) == 3
+    for failure in failures:
+        actions = {change["action"] for fix in failure["fixes"] for change in fix["changes"]}
+        assert actions
+        assert "delete" not in actions
+
+
+@pytest.mark.parametrize(
+    ("stored", "manifests", "opening"),
+    [
+        ([claim("d", "standrd")], [pod(volumes=mounting("d"))], "kubectl get persistentvolumeclaim/d "),
+        ([], [claim("d", "standrd"), pod(volumes=mounting("d"))], "# The claim does not exist yet"),
+        (
+            [],
+            [make("StatefulSet", volumeClaimTemplates=[claim_template(storageClassName="standrd")])],
+            "# The claim does not exist yet",
+        ),
+    ],
+)
+def test_only_a_claim_that_exists_gets_a_command(tmp_path, stored, manifests, opening):
+    answer = asker(tmp_path)("place", [node("a"), storage_class("standard"), *stored], manifests).json
+    (command,) = answer["failures"][0]["fixes"][0]["commands"]
+    assert command.startswith(opening)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Container, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from kschedctl.api.caveats import Caveat, CaveatCode
@@ -62,11 +62,17 @@ class Explainer:
     """Works identical pods out once. The cluster must not change between calls."""
 
     def __init__(
-        self, simulation: Simulation, depth: Depth, kubectl: Kubectl, *, as_recorded: bool = False
+        self,
+        simulation: Simulation,
+        depth: Depth,
+        kubectl: Kubectl,
+        *,
+        as_recorded: bool = False,
+        imagined: Container[str] = (),
     ) -> None:
         """`as_recorded` says that the cluster is unchanged, so that what it recorded of a pod still holds."""
         self._simulation, self._depth, self._kubectl = simulation, depth, kubectl
-        self._as_recorded = as_recorded
+        self._as_recorded, self._imagined = as_recorded, imagined
         self._findings: dict[Hashable, _Finding] = {}
         # Pods are shown as one if they share their analysis.
         self._doubted: dict[Hashable, Analysis] = {}
@@ -152,7 +158,8 @@ class Explainer:
             if own_profile is None:
                 return _Finding(Decision(pod.namespace, pod.name, Outcome.UNKNOWN), analysis, [])
             is_stuck = attempt.outcome is Outcome.UNSCHEDULABLE and not attempt.is_refused_late
-            fixes = FixFinder(simulation, pod, profile).find(diagnosis, self._depth.fixes) if is_stuck else []
+            finder = FixFinder(simulation, pod, profile, self._imagined)
+            fixes = finder.find(diagnosis, self._depth.fixes) if is_stuck else []
             return _Finding(Decision.of(attempt), analysis, fixes)
 
     def _fix_report(self, fix: Fix, subject: Subject) -> FixReport | None:

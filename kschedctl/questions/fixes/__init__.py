@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -50,8 +50,12 @@ class _Trial(NamedTuple):
 
 
 class FixFinder:
-    def __init__(self, simulation: Simulation, pod: Pod, profile: Profile) -> None:
+    def __init__(
+        self, simulation: Simulation, pod: Pod, profile: Profile, imagined: Container[str] = ()
+    ) -> None:
+        """`imagined` are the keys of pods that only a dry run has placed, and that nobody could move."""
         self._simulation, self._pod, self._profile = simulation, pod, profile
+        self._imagined = imagined
 
     def find(self, diagnosis: Diagnosis, most: int = MOST_FIXES) -> list[Fix]:
         fixes: dict[frozenset[str], tuple[Rank, Fix]] = {}
@@ -66,6 +70,10 @@ class FixFinder:
                 break
             is_elaboration = any(approach <= candidate.approach for approach in fixes)
             if is_elaboration or (candidate.preempts and preemptions == _MOST_PREEMPTIONS):
+                continue
+            if any(
+                pod.key in self._imagined for each in candidate.remedies for pod in _deleted(each.changes)
+            ):
                 continue
             tried, preemptions = tried + 1, preemptions + candidate.preempts
             least = self._least(candidate)
@@ -132,9 +140,12 @@ class FixFinder:
                 return _Trial(decision, best)
             victims = [victim.pod for victim in attempt.post_filter.victims] if attempt.post_filter else []
             simulation.apply(map(Delete, victims))
-            deleted = [c.target for c in changes if isinstance(c, Delete) and isinstance(c.target, Pod)]
-            displaced = deleted + victims
+            displaced = _deleted(changes) + victims
             return _Trial(decision, best, displaced, resettle(simulation, pod, decision.node, displaced))
+
+
+def _deleted(changes: Sequence[Change]) -> list[Pod]:
+    return [each.target for each in changes if isinstance(each, Delete) and isinstance(each.target, Pod)]
 
 
 def _lesser_sets(remedies: Sequence[Remedy]) -> Iterator[tuple[Change, ...]]:

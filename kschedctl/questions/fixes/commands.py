@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
 
@@ -22,6 +22,11 @@ from kschedctl.workloads.templates import guessed_template, rebased, template_pa
 # A Job's template cannot be changed.
 _PATCHABLE = ("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "ReplicationController", "CronJob")
 _REPLACE_THEIR_PODS = ("Deployment", "DaemonSet")
+_CLAIMS = (PersistentVolumeClaim, ResourceClaim, ResourceClaimTemplate)
+
+
+def claims_in(cluster: Cluster) -> set[tuple[type[Object], str]]:
+    return {(kind, claim.key) for kind in _CLAIMS for claim in cluster.all(kind)}
 
 
 def change_document(change: Change, subject: Subject) -> Document:
@@ -53,6 +58,8 @@ class Kubectl:
     flags: Sequence[str] = ()
     # The file of -f, if it holds nothing but the one manifest.
     sole_file: str | None = None
+    # From `claims_in`, before manifests add theirs. None if no manifest does.
+    stored_claims: Container[tuple[type[Object], str]] | None = None
 
     def commands(self, change: Change, subject: Subject) -> Iterator[str]:
         if isinstance(change, Delete):
@@ -61,14 +68,15 @@ class Kubectl:
             return
         elif isinstance(change.target, Node):
             yield from self._for_node(change.target, change.edits)
+        elif self._is_new_claim(change.target):
+            yield "# The claim does not exist yet: make the change in the manifest that it comes from."
         elif isinstance(change.target, ResourceClaim) and change.target.controller is not None:
             yield from self._for_made_claim(change.target, change.edits, subject.pod)
         elif not isinstance(change.target, Pod):
             edits = [edit for edit in change.edits if edit.path[0] != "status"]  # a controller sees to that
-            is_claim = isinstance(
-                change.target, PersistentVolumeClaim | ResourceClaim | ResourceClaimTemplate
+            is_immutable = isinstance(change.target, _CLAIMS) and any(
+                edit.path[0] == "spec" for edit in edits
             )
-            is_immutable = is_claim and any(edit.path[0] == "spec" for edit in edits)
             operations = apply_edits(change.target.document(), edits)
             yield (
                 self._recreate(change.target, operations)
@@ -82,6 +90,10 @@ class Kubectl:
             yield shlex.join(
                 ["kubectl", "patch", "--local", f"--filename={self.sole_file}", *patch, "-o", "yaml"]
             )
+
+    def _is_new_claim(self, obj: Object) -> bool:
+        stored = self.stored_claims
+        return stored is not None and isinstance(obj, _CLAIMS) and (type(obj), obj.key) not in stored
 
     def _for_node(self, node: Node, edits: Sequence[Edit]) -> Iterator[str]:
         for edit in edits:
