@@ -96,3 +96,26 @@ def test_only_a_claim_that_exists_gets_a_command(tmp_path, stored, manifests, op
     answer = asker(tmp_path)("place", [node("a"), storage_class("standard"), *stored], manifests).json
     (command,) = answer["failures"][0]["fixes"][0]["commands"]
     assert command.startswith(opening)
+
+
+def stored_job(**status):
+    like = pod(cpu="5", labels={"batch.kubernetes.io/controller-uid": "1f"})
+    return workload("Job", "report", like) | {"apiVersion": "batch/v1", "status": status}
+
+
+def test_a_job_that_has_not_started_is_created_again_without_its_uid(tmp_path):
+    remark, recreation = commands(tmp_path, stored_job(), pod(cpu="5", owner="Job/report"))
+    assert "creates the Job again" in remark
+    assert paths(recreation) == [
+        "/spec/template/spec/containers/0/resources/requests/cpu",
+        "/spec/selector",
+        "/spec/template/metadata/labels/batch.kubernetes.io~1controller-uid",
+    ]
+
+
+@pytest.mark.parametrize(
+    "objects", [[stored_job(succeeded=1)], [stored_job(), pod("other", on="a", owner="Job/report")]]
+)
+def test_no_command_throws_away_the_work_of_a_job(tmp_path, objects):
+    found = commands(tmp_path, *objects, pod(cpu="5", owner="Job/report"))
+    assert found == ["# Make the change in the pod template of Job/report."]

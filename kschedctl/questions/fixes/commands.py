@@ -8,7 +8,8 @@ from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
 
-from kschedctl.api.changes import Change, Create, Delete, Edit, Patch, Path, apply_edits, value_at
+from kschedctl.api.changes import Change, Create, Delete, Edit, Patch, Path, apply_edits, holds, value_at
+from kschedctl.api.controllers import Job
 from kschedctl.api.devices import ResourceClaim, ResourceClaimTemplate
 from kschedctl.api.meta import Document, Object
 from kschedctl.api.node import Node
@@ -19,9 +20,9 @@ from kschedctl.questions.subjects import Subject
 from kschedctl.workloads.owners import Owner, top_owner
 from kschedctl.workloads.templates import guessed_template, rebased, template_path, without_merged_keys
 
-# A Job's template cannot be changed.
 _PATCHABLE = ("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "ReplicationController", "CronJob")
 _REPLACE_THEIR_PODS = ("Deployment", "DaemonSet")
+_UID_LABELS = ("controller-uid", "batch.kubernetes.io/controller-uid")
 _CLAIMS = (PersistentVolumeClaim, ResourceClaim, ResourceClaimTemplate)
 
 
@@ -137,7 +138,8 @@ class Kubectl:
         yield self._recreate(pod, operations + apply_edits(document, unmerging))
 
     def _for_workload(self, pod: Pod, owner: Owner, edits: Sequence[Edit]) -> Iterator[str]:
-        if owner.kind not in _PATCHABLE:
+        is_fresh_job = isinstance(owner.obj, Job) and self._has_not_started(owner.obj)
+        if owner.kind not in _PATCHABLE and not is_fresh_job:
             yield f"# Make the change in the pod template of {_inert(owner)}."
             return
         prefix = template_path(owner.kind)
@@ -147,6 +149,10 @@ class Kubectl:
         except LookupError:
             yield f"# The template of {_inert(owner)} lacks the field: a webhook or controller adds it."
             return
+        if is_fresh_job and owner.obj is not None:
+            yield "# The template of a Job cannot be changed, so this creates the Job again."
+            yield self._recreate(owner.obj, operations + apply_edits(document, _without_uid(document)))
+            return
         yield self._line(
             "patch", f"{owner.kind.lower()}/{owner.name}", pod.namespace, *_patch_flags(operations)
         )
@@ -154,6 +160,13 @@ class Kubectl:
             yield "# It takes effect with the next run."
         elif owner.kind not in _REPLACE_THEIR_PODS:
             yield self._run("delete", pod)
+
+    def _has_not_started(self, job: Job) -> bool:
+        """Creating it again then loses no work. One without a selector is not as the API server has it."""
+        if job.spec.selector is None or job.document().get("status", {}).get("succeeded"):
+            return False
+        bound = self.cluster.pods.select(lambda pod: bool(pod.spec.node_name), job.namespace)
+        return not any(pod.controller and pod.controller.name == job.name for pod in bound)
 
     def _patch(self, obj: Object, operations: list[Document]) -> str:
         return self._run("patch", obj, *_patch_flags(operations))
@@ -170,6 +183,15 @@ class Kubectl:
         return shlex.join(
             ["kubectl", *self.flags, verb, target, *(["-n", namespace] if namespace else []), *arguments]
         )
+
+
+def _without_uid(job: Document) -> list[Edit]:
+    """The API server ties a Job's selector and labels to its uid, and refuses those of another."""
+    if not any(holds(job, ("spec", "selector", "matchLabels", key)) for key in _UID_LABELS):
+        return []
+    places = ("metadata", "labels"), ("spec", "template", "metadata", "labels")
+    paths: list[Path] = [("spec", "selector"), *((*place, key) for place in places for key in _UID_LABELS)]
+    return [Edit("remove", path) for path in paths if holds(job, path)]
 
 
 def _inert(owner: Owner) -> str:
