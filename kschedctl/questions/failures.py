@@ -7,6 +7,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from kschedctl.api.meta import Object
+from kschedctl.api.pod import Pod
+from kschedctl.framework.failure import Obstacle
 from kschedctl.framework.interface import PermitPlugin
 from kschedctl.framework.schedule_one import Outcome
 from kschedctl.questions.decision import Decision
@@ -60,6 +62,8 @@ def explain_failures(
             profile = simulation.profile_for(result.pod)
             is_gang = profile is not None and bool(profile.at(PermitPlugin))
             message = "" if is_gang else (result.message or "").replace(result.pod.name, "")
+            if result.pod.is_daemon:  # each has its own node, and so its own reason why preemption fails
+                message = message.partition("preemption:")[0]
             groups.setdefault((*kind, message), []).append(entry)
 
     explainer = Explainer(simulation, Depth(nodes=0, groups=node_groups), kubectl, imagined=queue.results)
@@ -70,9 +74,16 @@ def explain_failures(
         report = (
             explainer.report(Subject(first.pod, manifest, rejection)) if index < _MOST_EXPLAINED else None
         )
-        # What the cluster recorded was about another state.
-        report = report and replace(report, record=None)
+        report = report and _pared(report, first.pod)
         failures.append(FailedPods(workload, [decision_of(result) for result, _, _ in members], report))
     for caveat in explainer.caveats:
         simulation.doubt(*caveat)
     return failures
+
+
+def _pared(report: PodReport, pod: Pod) -> PodReport:
+    """What the cluster recorded was about another state. That a DaemonSet's pod is pinned is no news."""
+    groups = report.analysis.groups
+    if pod.is_daemon:
+        groups = [group for group in groups if group.obstacle is not Obstacle.EXCLUDED]
+    return replace(report, record=None, analysis=replace(report.analysis, groups=groups))

@@ -9,6 +9,7 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from kschedctl.api.node import ZONE, Node
+from kschedctl.api.requests import pod_requests, sizing
 from kschedctl.framework.schedule_one import Outcome
 from kschedctl.questions.decision import Answer, Decision
 from kschedctl.questions.failures import BRIEF, FailedPods, decision_of, explain_failures
@@ -42,6 +43,8 @@ class WorkloadReport:
     awaited: list[str]
     # Its scheduler is not one of ours.
     is_unknown: bool
+    # Its pods ask for neither CPU nor memory, as in many charts by default, so that they fit says little.
+    requests_nothing: bool
 
     @property
     def falls_short(self) -> bool:
@@ -183,6 +186,7 @@ def evictions_of(queue: Queue) -> list[Eviction]:
 def _workload_report(controller: Controller, watch: RolloutWatch) -> WorkloadReport:
     pods = [pod for pod in controller.pods(controller.new) if pod.spec.node_name]
     nodes = filter(None, (controller.cluster.get(Node, pod.spec.node_name) for pod in pods))
+    requests = pod_requests(sizing(pods[-1]), controller.simulation.behaviours.accounting) if pods else {}
     return WorkloadReport(
         controller.blueprint.obj.namespace,
         str(controller.blueprint),
@@ -194,4 +198,5 @@ def _workload_report(controller: Controller, watch: RolloutWatch) -> WorkloadRep
         watch.report(controller),
         [pod.name for pod in controller.awaited],
         controller.is_unknown,
+        bool(pods) and not (requests.get("cpu") or requests.get("memory")),
     )

@@ -6,14 +6,14 @@ from collections.abc import Collection, Iterator, Sequence
 
 from kschedctl.api.meta import Document
 from kschedctl.framework.schedule_one import Outcome
-from kschedctl.phrases import counted, sentence
+from kschedctl.phrases import counted
 from kschedctl.questions.explain.records import PodReport
 from kschedctl.questions.failures import FailedPods
 from kschedctl.questions.place import Eviction
 from kschedctl.render.common import capped
 from kschedctl.render.explain.document import diagnosis_document
 from kschedctl.render.explain.filters import group_table
-from kschedctl.render.explain.pod import fix_blocks
+from kschedctl.render.explain.pod import cause_line, fix_blocks, next_step
 from kschedctl.render.page import Block, Heading, Item, Items, Line, Paragraph, Row, Span, Table, Tone
 
 # With more kinds of failure than this, each gets a cause and one fix.
@@ -28,6 +28,7 @@ _VERBS = {
 
 
 def failure_blocks(failures: Sequence[FailedPods], *, wide: bool, top: int | None) -> Iterator[Block]:
+    in_full = wide or len(failures) <= _MOST_IN_FULL
     for workload, pods, report in failures[:top]:
         first = pods[0]
         yield Heading(
@@ -37,11 +38,13 @@ def failure_blocks(failures: Sequence[FailedPods], *, wide: bool, top: int | Non
         if report is None:
             yield Paragraph([first.message or "No profile has its schedulerName."])
         else:
-            yield from reason_blocks(report, in_full=wide or len(failures) <= _MOST_IN_FULL)
+            yield from reason_blocks(report, in_full=in_full)
     if hidden := len(failures[top:]) if top else 0:
         yield Paragraph(
             [Span(f"{counted(hidden, 'more kind')} of failure: see --top or -o wide.", Tone.FAINT)]
         )
+    elif not in_full and any(each.report and each.report.fixes for each in failures):
+        yield Paragraph([Span("For the evidence, the risks and the commands, see -o wide.", Tone.FAINT)])
 
 
 def reason_blocks(report: PodReport, *, in_full: bool) -> Iterator[Block]:
@@ -50,15 +53,13 @@ def reason_blocks(report: PodReport, *, in_full: bool) -> Iterator[Block]:
     if outcome is Outcome.REJECTED:
         lines.append(report.decision.message or "")
     elif (lead := analysis.lead) is not None:
-        lines.append(
-            [Span(f"Cause on {lead.where}: " if lead.where else "Cause: ", Tone.STRONG), sentence(lead.what)]
-        )
+        lines.append(cause_line(lead))
     if outcome is Outcome.PREEMPTS:
         lines.append(
             f"It could get {report.decision.node} by evicting {counted(len(report.decision.victims), 'pod')}."
         )
-    if report.fixes and not in_full:
-        lines.append([Span("Fix: ", Tone.GOOD), f"{report.fixes[0].summary} -> {report.fixes[0].node}"])
+    if outcome is Outcome.UNSCHEDULABLE and not in_full:
+        lines += next_step(report)
     yield Paragraph(lines)
     if in_full and outcome is Outcome.UNSCHEDULABLE:
         if len(analysis.groups) > 1:

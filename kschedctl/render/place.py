@@ -42,6 +42,10 @@ def placement_page(placement: Placement, *, wide: bool, top: int | None) -> Iter
     yield from eviction_blocks(placement.evictions, most)
     yield _utilisation(placement)
     notes = list(placement.notes)
+    if unsized := [each.name for each in placement.workloads if each.requests_nothing]:
+        notes.append(
+            f"The pods of {listed(unsized)} request no CPU or memory, so they fit even on a full node."
+        )
     if skipped := placement.skipped_kinds:
         notes.append(
             f"Other kinds were skipped: {', '.join(f'{kind} ({n:,})' for kind, n in skipped.items())}."

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from kschedctl.framework.cycle import Step
 from kschedctl.framework.schedule_one import Outcome
 from kschedctl.phrases import capitalized, counted, listed, sentence
-from kschedctl.questions.explain.records import Analysis, FixReport, PodReport
+from kschedctl.questions.explain.records import Analysis, FixReport, Lead, PodReport
 from kschedctl.render.explain.filters import group_table, node_table, one_node_table
 from kschedctl.render.explain.scores import arithmetic_table, ranking_table
 from kschedctl.render.page import Block, Heading, Item, Items, Line, Paragraph, Row, Span, Table, Title, Tone
@@ -78,12 +78,13 @@ def _opening(report: PodReport) -> Iterator[Line]:
     if report.decision.outcome is Outcome.REJECTED:
         yield report.decision.message or ""
     elif lead := report.analysis.lead:
-        yield [
-            Span(f"Cause on {lead.where}: " if lead.where else "Cause: ", Tone.STRONG),
-            sentence(lead.what),
-        ]
+        yield cause_line(lead)
         if lead.field:
             yield [Span("Field: ", Tone.STRONG), lead.field]
+
+
+def cause_line(lead: Lead) -> Line:
+    return [Span(f"Cause on {lead.where}: " if lead.where else "Cause: ", Tone.STRONG), sentence(lead.what)]
 
 
 def _scores(analysis: Analysis, wide: bool) -> Iterator[Block]:
@@ -161,10 +162,18 @@ def fix_blocks(report: PodReport) -> Iterator[Block]:
 
 def _fix_item(fix: FixReport) -> Item:
     risk = [Span(f"Risk: {sentence(fix.risk)}", Tone.FAINT)] if fix.risk else []
-    return Item([capitalized(fix.summary), Span(landing_of(fix), Tone.GOOD)], risk, fix.commands)
+    return Item([capitalized(fix.summary), Span(_landing(fix), Tone.GOOD)], risk, fix.commands)
 
 
-def landing_of(fix: FixReport) -> str:
+def next_step(report: PodReport) -> Iterator[Line]:
+    """For a report that has room for one line."""
+    if report.fixes:
+        yield [Span("Fix: ", Tone.GOOD), report.fixes[0].summary + _landing(report.fixes[0])]
+    elif report.analysis.advice:
+        yield [Span("Check: ", Tone.WARNING), report.analysis.advice[0]]
+
+
+def _landing(fix: FixReport) -> str:
     return f" (then this pod goes to {listed(fix.best_nodes, 1, 'or')})"
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from kschedctl.framework.schedule_one import Outcome
 from kschedctl.phrases import capitalized, counted, listed, sentence
 from kschedctl.questions.explain.records import Explanation, Holdup, PodReport
-from kschedctl.render.explain.pod import landing_of
+from kschedctl.render.explain.pod import next_step
 from kschedctl.render.page import Block, Heading, Item, Items, Line, Paragraph, Span, Title, Tone
 
 _ITEMS_PER_TOPIC = 5
@@ -120,7 +120,4 @@ def _gist(report: PodReport) -> Iterator[Line]:
     elif report.autoscaler is None or not report.autoscaler.node_is_coming:
         if (lead := analysis.lead) is not None:
             yield sentence(f"On {lead.where}: {lead.what}" if lead.where else capitalized(lead.what))
-        if report.fixes:
-            yield [Span("Fix: ", Tone.GOOD), report.fixes[0].summary + landing_of(report.fixes[0])]
-        elif analysis.advice:
-            yield [Span("Check: ", Tone.WARNING), analysis.advice[0]]
+        yield from next_step(report)
