@@ -118,7 +118,9 @@ def drain(
     what_if: WhatIfFlags,
     out: OutputFlags,
 ) -> None:
-    """Would these nodes' pods fit elsewhere? Nothing is really drained.
+    """Would these nodes' pods fit elsewhere?
+
+    Nothing is really drained.
 
     \b
     Examples:
@@ -132,13 +134,14 @@ def drain(
     from kschedctl.render.drain import drain_document, drain_page
     from kschedctl.simulation.node_edits import find_nodes
 
-    if not (targets := [*(names or ()), *([f"[{selector}]"] if selector else ())]):
+    names = [name.removeprefix("node/") for name in names or ()]  # as `kubectl get -o name` prints them
+    if not (targets := [*names, *([f"[{selector}]"] if selector else ())]):
         raise InputError("name the nodes to drain, or give -l")
     setting = prepare(source, scheduler, what_if, InputFlags(namespace=namespace))
     simulation = setting.simulation
     found = {node: None for target in targets for node in find_nodes(simulation.cluster, target)}
     # A copy shares its model's labels, but it was added to take the pods.
-    nodes = [node for node in found if node.name in (names or ()) or node.name not in simulation.added_nodes]
+    nodes = [node for node in found if node.name in names or node.name not in simulation.added_nodes]
     with progress_bar("Draining") as progress:
         answer = question.drain(simulation, nodes, setting.kubectl, batch, progress, _node_groups(out))
     finish(

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import atexit
 import gc
+import os
 import re
+import shlex
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -71,6 +73,8 @@ def read_source(
 
 
 def read_manifests(flags: InputFlags, namespace: str) -> Inventory:
+    for path in flags.filename or ():
+        _refuse_chart(path)
     manifests = read_objects(flags.filename or (), recursive=flags.recursive, namespace=namespace)
     _warn_of_slips(manifests.objects)
     return manifests
@@ -79,6 +83,11 @@ def read_manifests(flags: InputFlags, namespace: str) -> Inventory:
 def kubectl_flags(flags: ClusterFlags) -> list[str]:
     given = {"kubeconfig": flags.kubeconfig, "context": flags.context}
     return [f"--{name}={value}" for name, value in given.items() if value]
+
+
+def _refuse_chart(path: str) -> None:
+    if path != STDIN and os.path.isfile(os.path.join(path, "Chart.yaml")):
+        raise InputError(f"{path} is a Helm chart: pipe `helm template {shlex.quote(path)}` into -f -")
 
 
 def _warn_of_slips(objects: Iterable[Object]) -> None:

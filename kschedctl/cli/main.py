@@ -14,6 +14,7 @@ from kschedctl import __version__
 from kschedctl.cli import collector, completion, config, diff, dry_runs, explain, plugins, snapshot
 from kschedctl.cli.options import flattened
 from kschedctl.errors import InputError
+from kschedctl.phrases import sentence
 from kschedctl.render.page import printable
 
 NO_ANSWER, INTERRUPTED = 2, 130
@@ -107,9 +108,18 @@ def _refuse_usage(error: Any) -> int:
     message = error.format_message().replace("Value error, ", "")
     context = getattr(error, "ctx", None)
     if not message.startswith("Usage:"):  # the help itself, for a command that was given nothing
-        message = f"error: {printable(message)}" + (f" See {context.command_path} -h." if context else "")
+        hint = f"{_usual_slip(message, context)} See {context.command_path} -h." if context else ""
+        message = f"error: {printable(sentence(message))}{hint}"
     print(message, file=sys.stderr)
     return NO_ANSWER
+
+
+def _usual_slip(message: str, context: Any) -> str:
+    if message.startswith("No such option") and context.parent is None:
+        return " Flags follow the command."
+    if "unexpected extra argument" in message and any("-f" in each.opts for each in context.command.params):
+        return " Manifests are given with -f."
+    return ""
 
 
 def main(name: str = "kschedctl") -> None:

@@ -10,9 +10,9 @@ def plugins(
     feature_gates: GatesFlag = None,
     plugin: PluginFlag = None,
 ) -> None:
-    """List the scheduler's plugins, with their extension points and default weights.
+    """List the scheduler's plugins.
 
-    -o wide adds what each is for, and its default args.
+    Each comes with its extension points and default weight. -o wide adds what it is for, and its default args.
 
     \b
     Examples:

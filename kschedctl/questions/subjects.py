@@ -75,7 +75,7 @@ def resolve(
     """The pods that are named, and the scope whose pending pods are wanted besides."""
     pods: list[Pod] = []
     workloads = set()
-    for kind, name in (parse_reference(text, _WITH_PODS) for text in references):
+    for kind, name in (parse_reference(text, _WITH_PODS) for text in _with_slashes(references)):
         if kind is Pod:
             pods += find_named(cluster, Pod, name, namespace)
             continue
@@ -86,6 +86,17 @@ def resolve(
     if pods and not workloads and selector is not None:
         raise InputError("give pod names or -l, not both")
     has_scope = workloads or not references
-    return list(dict.fromkeys(pods)), Scope(
-        namespace, selector, frozenset(workloads) or None
-    ) if has_scope else None
+    scope = Scope(namespace, selector, frozenset(workloads) or None) if has_scope else None
+    return list(dict.fromkeys(pods)), scope
+
+
+def _with_slashes(references: Sequence[str]) -> Sequence[str]:
+    """kubectl also takes `TYPE NAME...`."""
+    if len(references) < 2 or any("/" in text for text in references):
+        return references
+    joined = [f"{references[0]}/{name}" for name in references[1:]]
+    try:
+        parse_reference(joined[0], _WITH_PODS)
+    except InputError:
+        return references
+    return joined

@@ -1,0 +1,43 @@
+"""What someone types who knows kubectl and Helm, and has not read the manual."""
+
+import pytest
+
+from tests.running import kschedctl
+
+
+@pytest.mark.parametrize(
+    ("habit", "usual"),
+    [
+        ("explain deploy checkout web -n shop", "explain deploy/checkout deploy/web -n shop"),
+        ("drain node/general-1", "drain general-1"),
+    ],
+)
+def test_objects_may_be_named_as_for_kubectl(habit, usual):
+    result = kschedctl(*habit.split(), "--demo")
+    assert result.out
+    assert result == kschedctl(*usual.split(), "--demo")
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("-n shop explain", ". Flags follow the command. See kschedctl -h."),
+        ("place web.yaml", ". Manifests are given with -f. See kschedctl place -h."),
+        ("explain --demo web-a web-b", 'no pod "web-a"'),
+    ],
+)
+def test_a_slip_is_answered_with_what_to_type(line, words):
+    result = kschedctl(*line.split())
+    assert (result.status, result.out) == (2, "")
+    assert words in result.err
+
+
+def test_a_chart_is_to_be_rendered_first(tmp_path):
+    (tmp_path / "Chart.yaml").write_text("apiVersion: v2\nname: shop\n")
+    result = kschedctl("place", "--demo", "-f", tmp_path)
+    assert result.status == 2
+    assert f"helm template {tmp_path}" in result.err
+
+
+def test_no_summary_of_a_command_is_cut_short():
+    assert "..." not in kschedctl("-h", columns=80).out.partition("Commands:")[2]
