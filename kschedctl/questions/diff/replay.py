@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from dataclasses import dataclass, replace
 
@@ -11,6 +10,7 @@ from kschedctl.framework.chance import Chance
 from kschedctl.framework.remedy import is_movable
 from kschedctl.questions.diff.metrics import Packing, packing_of
 from kschedctl.questions.manifests import workloads_of
+from kschedctl.questions.messages import reasons_in
 from kschedctl.simulation.applying import settle
 from kschedctl.simulation.controllers import Context
 from kschedctl.simulation.queue import Progress, Queue
@@ -60,8 +60,6 @@ def _reasons(queue: Queue) -> dict[str, int]:
     reasons: Counter[str] = Counter()
     for result in queue.results.values():
         if result.node is None:
-            entries = re.findall(
-                r"[:,] (\d+) (.+?)(?=, \d+ |\. |\.$)", (result.message or "").split("preemption:")[0]
-            )
-            reasons[max(entries, key=lambda entry: int(entry[0]))[1] if entries else str(result.outcome)] += 1
+            counts = {reason: count for count, reason in reasons_in(result.message or "") if count}
+            reasons[max(counts, key=counts.__getitem__, default=str(result.outcome))] += 1
     return dict(reasons.most_common())

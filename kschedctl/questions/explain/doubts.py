@@ -22,11 +22,12 @@ from kschedctl.phrases import counted, listed, quoted, sentence
 from kschedctl.questions.explain.events import age, events_about
 from kschedctl.questions.explain.holdups import waiting_on_node
 from kschedctl.questions.explain.records import Holdup
+from kschedctl.questions.explain.self_check import recorded_message
+from kschedctl.questions.messages import reasons_in
 from kschedctl.questions.pod_caveats import kinds_for_filters
 from kschedctl.simulation.simulation import Simulation
 
 _MOST_EVENTS = 3
-_AFTER_FILTERS = r"\. (?:no new claims to deallocate|still not schedulable|preemption: )"
 # The scheduler's reasons, each with what it means for the pod's author.
 _MEANINGS = (
     (r"Insufficient (\S+)", r"too little \1 is left unrequested"),
@@ -55,14 +56,6 @@ class _Quota(Value, frozen=True):
     status: _QuotaStatus = _QuotaStatus()
 
 
-def recorded_message(simulation: Simulation, pod: Pod) -> str | None:
-    condition = pod.status.condition("PodScheduled")
-    if condition is not None and condition.status == "False" and condition.message:
-        return condition.message
-    failures = (e for e in events_about(simulation.cluster, pod) if e.reason == "FailedScheduling")
-    return next((event.text for event in failures if "karpenter" not in event.reporter), None)
-
-
 def gaps_for(simulation: Simulation, pod: Pod) -> list[str]:
     """What the input is known to lack that could keep this pod off a node, or let it on."""
     kinds = dict.fromkeys([Node, *kinds_for_filters(simulation, pod)])
@@ -75,7 +68,7 @@ def contradiction(simulation: Simulation, pod: Pod, outcome: Outcome, gaps: list
     if pod.spec.node_name:
         record = f"The cluster has it on {pod.spec.node_name}."
     else:
-        record = f"The scheduler recorded: {sentence(recorded_message(simulation, pod) or '')}"
+        record = f"The scheduler recorded: {sentence(recorded_message(simulation.cluster, pod) or '')}"
     ours = "would fit" if outcome is Outcome.SCHEDULED else "fares otherwise"
     return (
         f"{record} By this input it {ours}, but the input lacks {listed(gaps)}, "
@@ -87,7 +80,7 @@ def out_of_sight(simulation: Simulation, pod: Pod, *, exists: bool) -> str:
     """For someone who may not read the whole cluster."""
     if exists and pod.spec.node_name:
         return f"It is on {pod.spec.node_name}. Why it went there cannot be seen with your rights."
-    if exists and (recorded := recorded_message(simulation, pod)):
+    if exists and (recorded := recorded_message(simulation.cluster, pod)):
         return f"The scheduler recorded: {sentence(recorded)} That cannot be checked with your rights."
     return "Where it would go cannot be seen with your rights."
 
@@ -102,7 +95,7 @@ def waiting(simulation: Simulation, pod: Pod) -> Holdup:
 
 def known_facts(simulation: Simulation, pod: Pod, *, exists: bool) -> list[str]:
     """All that its own namespace tells of a pod, as one note a topic."""
-    recorded = recorded_message(simulation, pod) if exists and not pod.spec.node_name else None
+    recorded = recorded_message(simulation.cluster, pod) if exists and not pod.spec.node_name else None
     topics = {
         "What the record means": _decoded(recorded or ""),
         "Requests": _requests(simulation, pod),
@@ -115,11 +108,10 @@ def known_facts(simulation: Simulation, pod: Pod, *, exists: bool) -> list[str]:
 
 
 def _decoded(message: str) -> Iterator[str]:
-    filters = re.split(_AFTER_FILTERS, message)[0].partition(" nodes are available: ")[2].rstrip(".")
-    for entry in re.split(r", (?=\d+ )", filters):
-        if found := re.fullmatch(r"(\d{1,9}) (.*)", entry):
-            meanings = (m.expand(words) for p, words in _MEANINGS if (m := re.fullmatch(p, found[2])))
-            yield f"on {counted(int(found[1]), 'node')}, {next(meanings, found[2]).removesuffix('=')}"
+    for count, reason in reasons_in(message):
+        if count is not None:
+            meanings = (m.expand(words) for p, words in _MEANINGS if (m := re.fullmatch(p, reason)))
+            yield f"on {counted(count, 'node')}, {next(meanings, reason).removesuffix('=')}"
     if "No preemption victims found" in message:
         yield "evicting pods of lower priority would not make room"
 
@@ -161,7 +153,7 @@ def _quotas(simulation: Simulation, pod: Pod) -> Iterator[str]:
 
 
 def _events(simulation: Simulation, pod: Pod) -> Iterator[str]:
-    recorded = recorded_message(simulation, pod)
+    recorded = recorded_message(simulation.cluster, pod)
     for event in events_about(simulation.cluster, pod)[:_MOST_EVENTS]:
         text = "as recorded above" if event.text == recorded else event.text
         yield f"{event.reason}{age(event, simulation.basis.now)}: {text}"

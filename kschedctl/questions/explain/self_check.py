@@ -11,6 +11,7 @@ from kschedctl.phrases import listed
 from kschedctl.questions.decision import Decision
 from kschedctl.questions.explain.events import events_about
 from kschedctl.questions.explain.records import RecordCheck
+from kschedctl.questions.messages import nodes_in, reasons_in
 
 # The wordings of different versions, each brought to one. Some versions leave out narrowed-out nodes.
 _SYNONYMS = (
@@ -19,12 +20,11 @@ _SYNONYMS = (
     (r".*ReadWriteOncePod.*", "ReadWriteOncePod claim in use"),
     (r"node\(s\) didn't satisfy plugin\(s\) \[.*\]|node is filtered out by the prefilter result", ""),
 )
-_POST_FILTER = r"\. (?:no new claims to deallocate|still not schedulable|preemption: |not found$)"
 _CUT_SHORT = " ..."
 
 
 def check_against_record(cluster: Cluster, pod: Pod, decision: Decision) -> RecordCheck | None:
-    if pod.spec.node_name or not (recorded := _recorded(cluster, pod)):
+    if pod.spec.node_name or not (recorded := recorded_message(cluster, pod)):
         return None
     ours = decision.message or ""
     if ours == recorded or (
@@ -50,7 +50,7 @@ def check_against_record(cluster: Cluster, pod: Pod, decision: Decision) -> Reco
     return RecordCheck(False, f"The message on the pod differs: {listed(gaps)}.")
 
 
-def _recorded(cluster: Cluster, pod: Pod) -> str | None:
+def recorded_message(cluster: Cluster, pod: Pod) -> str | None:
     condition = pod.status.condition("PodScheduled")
     if condition is not None and condition.status == "False" and condition.message:
         return condition.message
@@ -60,14 +60,11 @@ def _recorded(cluster: Cluster, pod: Pod) -> str | None:
 
 def _entries(message: str) -> Counter[str]:
     """The counts by reason, before preemption. Empty for a message of another kind."""
-    match = re.fullmatch(r"0/(\d+) nodes are available: (.*)", re.split(_POST_FILTER, message)[0], re.DOTALL)
-    if match is None:
+    if (nodes := nodes_in(message)) is None:
         return Counter()
-    entries = Counter({"nodes in all": int(match[1])})
-    for entry in re.split(r", (?=\d+ )", match[2].rstrip(".")):
-        counted = re.fullmatch(r"(\d{1,9}) (.*)", entry, re.DOTALL)
-        count, reason = counted.groups() if counted else (match[1], entry)  # a PreFilter's has no count
+    entries = Counter({"nodes in all": nodes})
+    for count, reason in reasons_in(message):
         reason = next((usual for pattern, usual in _SYNONYMS if re.fullmatch(pattern, reason)), reason)
         if reason:
-            entries[reason] += int(count)
+            entries[reason] += nodes if count is None else count
     return entries
