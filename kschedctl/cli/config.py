@@ -4,16 +4,20 @@ import sys
 from typing import Annotated
 
 import typer
-from typer import Argument, Option
+from typer import Argument
 
-from kschedctl.cli.options import ClusterFlags, Format, GatesFlag, PluginFlag, flattened
+from kschedctl.cli.options import (
+    ClusterFlags,
+    Format,
+    GatesFlag,
+    OutputFlag,
+    PluginFlag,
+    VersionFlag,
+    flattened,
+)
 
 app = typer.Typer(help="Show or check a scheduler config.", no_args_is_help=True, rich_markup_mode=None)
 
-OutputFlag = Annotated[Format, Option("--output", "-o", help="The form of the answer.")]
-VersionFlag = Annotated[
-    str | None, Option(metavar="X.Y[.Z]", help="Use this version's plugins and defaults.")
-]
 _FILE_HELP = "A KubeSchedulerConfiguration or Policy, by itself or in a ConfigMap; - is standard input."
 _BUILT_IN = "default"
 

@@ -38,6 +38,10 @@ class ClusterFlags:
     ] = "30s"
 
 
+OutputFlag = Annotated[Format, Option("--output", "-o", help="The form of the answer.")]
+VersionFlag = Annotated[
+    str | None, Option(metavar="X.Y[.Z]", help="Use this version's plugins and defaults.")
+]
 PluginFlag = Annotated[
     list[str] | None,
     Option("--plugin", metavar="FILE.py", help="Load plugins for the config to enable (repeatable)."),
@@ -125,7 +129,7 @@ class InputFlags:
 
 @dataclass(frozen=True)
 class OutputFlags:
-    output: Annotated[Format, Option("--output", "-o", help="The form of the answer.")] = Format.TABLE
+    output: OutputFlag = Format.TABLE
     top: Annotated[int | None, Option(metavar="N", min=1, help="Show this many rows of each list.")] = None
     strict: Annotated[bool, Option("--strict", help="Exit with 3 if the answer has a caveat.")] = False
     ignore_caveat: Annotated[

@@ -1,7 +1,6 @@
 """`kschedctl plugins`."""
 
-from kschedctl.cli.config import OutputFlag, VersionFlag
-from kschedctl.cli.options import Format, GatesFlag, PluginFlag
+from kschedctl.cli.options import Format, GatesFlag, OutputFlag, PluginFlag, VersionFlag
 
 
 def plugins(

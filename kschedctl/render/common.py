@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from kschedctl.api.caveats import Caveat
 from kschedctl.api.meta import Document
 from kschedctl.phrases import counted
 from kschedctl.questions.decision import Answer, Decision
@@ -39,11 +40,7 @@ def short_name(plugin: str) -> str:
 
 def footer(answer: Answer) -> Iterator[Block]:
     yield from _what_if(answer.basis)
-    if answer.caveats:
-        yield Heading("Caveats")
-        yield Items(
-            [Item([caveat.message, Span(f" ({caveat.code})", Tone.WARNING)]) for caveat in answer.caveats]
-        )
+    yield from caveat_blocks(answer.caveats)
     basis = answer.basis
     config = f"the config {basis.config}" if basis.config else "the default scheduler config assumed"
     yield Paragraph(
@@ -54,6 +51,16 @@ def footer(answer: Answer) -> Iterator[Block]:
             )
         ]
     )
+
+
+def caveat_blocks(caveats: Iterable[Caveat]) -> Iterator[Block]:
+    if items := [Item([caveat.message, Span(f" ({caveat.code})", Tone.WARNING)]) for caveat in caveats]:
+        yield Heading("Caveats")
+        yield Items(items)
+
+
+def caveats_document(caveats: Iterable[Caveat]) -> list[Document]:
+    return [{"code": str(caveat.code), "message": caveat.message} for caveat in caveats]
 
 
 def _what_if(basis: Basis) -> Iterator[Block]:
@@ -104,7 +111,7 @@ def envelope(kind: str, answer: Answer) -> Document:
             }
             for each in answer.basis.displaced
         ],
-        "caveats": [{"code": str(caveat.code), "message": caveat.message} for caveat in answer.caveats],
+        "caveats": caveats_document(answer.caveats),
     }
 
 

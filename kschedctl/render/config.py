@@ -15,7 +15,7 @@ from kschedctl.config.strict import Finding
 from kschedctl.config.v1 import MULTI_POINT
 from kschedctl.phrases import counted
 from kschedctl.plugins.registry import KNOWN
-from kschedctl.render.common import API_VERSION
+from kschedctl.render.common import API_VERSION, caveat_blocks, caveats_document
 from kschedctl.render.page import (
     Block,
     Heading,
@@ -43,7 +43,7 @@ def view_page(config: Document, review: Review) -> Iterator[Block]:
         yield Heading(f"Extender {extender.pop('urlPrefix', '')}")
         yield Paragraph(list(_settings(extender)))
     yield from _findings("Warnings", _view_warnings(review), Tone.WARNING)
-    yield from _caveats(review.caveats)
+    yield from caveat_blocks(review.caveats)
 
 
 def _profile(profile: Document) -> Iterator[Block]:
@@ -71,17 +71,17 @@ def _settings(settings: Document, prefix: str = "") -> Iterator[str]:
         if isinstance(value, dict) and value:
             yield from _settings(value, f"{prefix}{key}.")
         else:
-            yield f"{prefix}{key}: {inline(value)}"
+            yield f"{prefix}{key}: {_inline(value)}"
 
 
-def inline(value: Any) -> str:
+def _inline(value: Any) -> str:
     """A setting's value on one line, in YAML's flow style. Weighted names become `cpu=1`."""
     if isinstance(value, dict) and value.keys() == {"name", "weight"}:
         return f"{value['name']}={value['weight']}"
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{key}: {inline(item)}" for key, item in value.items()) + "}"
+        return "{" + ", ".join(f"{key}: {_inline(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):
-        return "[" + ", ".join(map(inline, value)) + "]"
+        return "[" + ", ".join(map(_inline, value)) + "]"
     return "null" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
 
 
@@ -102,7 +102,7 @@ def review_page(review: Review) -> Iterator[Block]:
     yield Title([f"kube-scheduler {review.version} ", verdict, f" {review.origin}{tally and ': '}{tally}"])
     yield from _findings("Errors", review.errors, Tone.BAD)
     yield from _findings("Warnings", review.warnings, Tone.WARNING)
-    yield from _caveats(review.caveats)
+    yield from caveat_blocks(review.caveats)
 
 
 def review_document(review: Review) -> Document:
@@ -123,14 +123,8 @@ def _findings(heading: str, findings: Sequence[Finding], tone: Tone) -> Iterator
         )
 
 
-def _caveats(caveats: Iterable[Caveat]) -> Iterator[Block]:
-    if items := [Item([caveat.message, Span(f" ({caveat.code})", Tone.WARNING)]) for caveat in caveats]:
-        yield Heading("Caveats")
-        yield Items(items)
-
-
 def _envelope(kind: str, version: Version, doubts: Iterable[Caveat]) -> Document:
-    caveats = [{"code": str(caveat.code), "message": caveat.message} for caveat in doubts]
+    caveats = caveats_document(doubts)
     return {"apiVersion": API_VERSION, "kind": kind, "kubernetesVersion": str(version), "caveats": caveats}
 
 
@@ -152,7 +146,7 @@ def plugins_page(
         previous = section
     headers = ["Plugin", "Weight", "Extension points"]
     yield Table(headers, rows, "Purpose and default args" if wide else "", numeric=frozenset({1}))
-    yield from _caveats(caveats)
+    yield from caveat_blocks(caveats)
 
 
 def plugins_document(listings: Sequence[Listing], version: Version, caveats: Iterable[Caveat]) -> Document:

@@ -6,7 +6,7 @@ from kschedctl.phrases import counted, listed
 from kschedctl.questions.explain.records import NodeReport
 
 
-def differences(first: NodeReport, second: NodeReport) -> dict[str, int]:
+def _differences(first: NodeReport, second: NodeReport) -> dict[str, int]:
     """The points by which each plugin puts the first ahead, largest first."""
     gaps = {name: score.weighted - second.scores[name].weighted for name, score in first.scores.items()}
     return {name: gap for name, gap in sorted(gaps.items(), key=lambda item: -abs(item[1])) if gap}
@@ -14,7 +14,7 @@ def differences(first: NodeReport, second: NodeReport) -> dict[str, int]:
 
 def margin_sentence(first: NodeReport, second: NodeReport) -> str:
     """For two scored nodes, in either order."""
-    gaps = differences(first, second)
+    gaps = _differences(first, second)
     if (margin := sum(gaps.values())) < 0:
         return margin_sentence(second, first)
     gains = listed(f"{name} (+{gap})" for name, gap in gaps.items() if gap > 0)

@@ -94,17 +94,17 @@ def _consequences(diff: Diff, today: Packing, wide: bool) -> Iterator[Block]:
 
 
 def _metric_rows(diff: Diff, today: Packing, wide: bool) -> Iterator[Row]:
-    def of_runs(title: str, measure: Callable[[Run], float], now: str = "", unit: str = "") -> Row:
+    def of_runs(title: str, measure: Callable[[Run], float], now: str = "") -> Row:
         return Row(
             [
                 title,
                 now,
-                *(_figure([measure(run) for run in runs], unit) for runs in (diff.runs_a, diff.runs_b)),
+                *(_figure([measure(run) for run in runs]) for runs in (diff.runs_a, diff.runs_b)),
             ]
         )
 
-    def of_packing(title: str, measure: Callable[[Packing], float], unit: str = "") -> Row:
-        return of_runs(title, lambda run: measure(run.packing), _figure([measure(today)], unit), unit)
+    def of_packing(title: str, measure: Callable[[Packing], float]) -> Row:
+        return of_runs(title, lambda run: measure(run.packing), _figure([measure(today)]))
 
     def breakdown(counts: Callable[[Packing], dict[str, int]], prefix: str) -> Iterator[Row]:
         names = sum((Counter(counts(each)) for each in packings), Counter[str]())
@@ -128,8 +128,8 @@ def _metric_rows(diff: Diff, today: Packing, wide: bool) -> Iterator[Row]:
         yield from breakdown(lambda packing: packing.pods_by_zone, "Pods in ")
 
 
-def _figure(values: Sequence[float], unit: str) -> str:
-    middle = f"{round(mean(values)):,}{unit}"
+def _figure(values: Sequence[float]) -> str:
+    middle = f"{round(mean(values)):,}"
     return middle if min(values) == max(values) else f"{middle} ({min(values):,.0f}-{max(values):,.0f})"
 
 
