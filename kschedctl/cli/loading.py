@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import atexit
 import gc
-import os
 import re
 import shlex
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from kschedctl.api.gates import parse_gates
 from kschedctl.api.meta import Object
@@ -86,8 +86,9 @@ def kubectl_flags(flags: ClusterFlags) -> list[str]:
 
 
 def _refuse_chart(path: str) -> None:
-    if path != STDIN and os.path.isfile(os.path.join(path, "Chart.yaml")):
-        raise InputError(f"{path} is a Helm chart: pipe `helm template {shlex.quote(path)}` into -f -")
+    with suppress(OSError):  # which reading it will report
+        if path != STDIN and Path(path, "Chart.yaml").is_file():
+            raise InputError(f"{path} is a Helm chart: pipe `helm template {shlex.quote(path)}` into -f -")
 
 
 def _warn_of_slips(objects: Iterable[Object]) -> None:

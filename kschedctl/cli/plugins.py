@@ -11,7 +11,7 @@ def plugins(
 ) -> None:
     """List the scheduler's plugins.
 
-    Each comes with its extension points and default weight. -o wide adds what it is for, and its default args.
+    Each comes with its extension points and default weight. -o wide adds its purpose and default args.
 
     \b
     Examples:

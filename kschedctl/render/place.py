@@ -43,9 +43,7 @@ def placement_page(placement: Placement, *, wide: bool, top: int | None) -> Iter
     yield _utilisation(placement)
     notes = list(placement.notes)
     if unsized := [each.name for each in placement.workloads if each.requests_nothing]:
-        notes.append(
-            f"The pods of {listed(unsized)} request no CPU or memory, so they fit even on a full node."
-        )
+        notes.append(f"The pods of {listed(unsized)} request no CPU or memory, so none is kept for them.")
     if skipped := placement.skipped_kinds:
         notes.append(
             f"Other kinds were skipped: {', '.join(f'{kind} ({n:,})' for kind, n in skipped.items())}."

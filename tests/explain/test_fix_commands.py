@@ -108,8 +108,8 @@ def test_a_job_that_has_not_started_is_created_again_without_its_uid(tmp_path):
     assert "creates the Job again" in remark
     assert paths(recreation) == [
         "/spec/template/spec/containers/0/resources/requests/cpu",
-        "/spec/selector",
         "/spec/template/metadata/labels/batch.kubernetes.io~1controller-uid",
+        "/spec/selector",
     ]
 
 

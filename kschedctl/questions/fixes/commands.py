@@ -163,7 +163,7 @@ class Kubectl:
 
     def _has_not_started(self, job: Job) -> bool:
         """Creating it again then loses no work. One without a selector is not as the API server has it."""
-        if job.spec.selector is None or job.document().get("status", {}).get("succeeded"):
+        if job.spec.selector is None or (job.document().get("status") or {}).get("succeeded"):
             return False
         bound = self.cluster.pods.select(lambda pod: bool(pod.spec.node_name), job.namespace)
         return not any(pod.controller and pod.controller.name == job.name for pod in bound)
