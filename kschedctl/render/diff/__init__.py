@@ -108,9 +108,8 @@ def _metric_rows(diff: Diff, today: Packing, wide: bool) -> Iterator[Row]:
 
     def breakdown(counts: Callable[[Packing], dict[str, int]], prefix: str) -> Iterator[Row]:
         names = sum((Counter(counts(each)) for each in packings), Counter[str]())
-        for name, _ in (
-            names.most_common(None if wide else _TYPES_SHOWN) if set(names) != {"unlabelled"} else ()
-        ):
+        shown = sorted(name for name, _ in names.most_common(None if wide else _TYPES_SHOWN))
+        for name in shown if shown != ["unlabelled"] else ():
             yield of_packing(f"{prefix}{name}", lambda packing, name=name: counts(packing).get(name, 0))  # type: ignore[misc]
         if not wide and len(names) > _TYPES_SHOWN:
             yield Row([Span(f"{prefix}{len(names) - _TYPES_SHOWN} more: -o wide", Tone.FAINT), "", "", ""])
