@@ -89,6 +89,8 @@ class LoadedCluster:
         files: Sequence[Path] = (),
     ) -> Explanation:
         """Without `namespace`, it looks in all of them."""
+        if files and (names or selector):
+            raise InputError("give files, or pods to look for in the cluster, not both")
         with self._trial() as simulation:
             if files:
                 subjects, scope = subjects_of(simulation, self._manifests(files, namespace)), None

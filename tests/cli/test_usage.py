@@ -2,6 +2,7 @@
 
 import pytest
 
+from kschedctl.library import InputError, load
 from tests.running import kschedctl
 
 
@@ -41,3 +42,8 @@ def test_a_chart_is_to_be_rendered_first(tmp_path):
 
 def test_no_summary_of_a_command_is_cut_short():
     assert "..." not in kschedctl("-h", columns=80).out.partition("Commands:")[2]
+
+
+def test_the_library_does_not_drop_names_that_come_with_files():
+    with pytest.raises(InputError, match="not both"):
+        load(demo=True).explain("web", files=["pod.yaml"])
