@@ -17,7 +17,7 @@ def ask(tmp_path):
 def test_markdown_keeps_the_remarks_of_a_column_without_a_header(ask):
     web = deployment(cpu="3", strategy=pace(1, 0))
     page = ask("place", [*nodes(1), *running(web, ["n1"])], [revised(web)], output="markdown").out
-    assert "| Deployment/web | **0/1** | - | RollingUpdate deadlocks with 1 old pod left |" in page
+    assert "| RollingUpdate deadlocks with 1 old pod left<br>the rest wait for " in page
 
 
 def test_a_daemon_set_that_fails_alike_on_each_node_is_explained_once():
