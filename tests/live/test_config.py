@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from kschedctl.framework.profile import EXTENSION_POINTS
-from tests.config.building import differences, validate, view
+from tests.config.building import args, differences, validate, view
 from tests.config.cases import INVALID, OLD, VALID
 from tests.referee.control_plane import CLEAN_ENV
 
@@ -33,13 +33,13 @@ class Start(NamedTuple):
 def start(plane):
     """Runs kube-scheduler until it is up or has given up. Only our own addresses are left in the config."""
 
-    def run(document):
+    def run(document, *flags):
         client = {**document.get("clientConnection", {}), "kubeconfig": str(plane.kubeconfig)}
         extenders = [{**each, "urlPrefix": address} for each in document.get("extenders", ())]
         own = {"leaderElection": {"leaderElect": False}, **document}
         path = plane.work / "config-under-test.yaml"
         path.write_text(yaml.safe_dump({**own, "clientConnection": client, "extenders": extenders}))
-        return _watch(plane, path, elects=own["leaderElection"].get("leaderElect", True))
+        return _watch(plane, path, flags, elects=own["leaderElection"].get("leaderElect", True))
 
     with socket.socket() as unanswered:
         unanswered.bind(("127.0.0.1", 0))
@@ -48,8 +48,8 @@ def start(plane):
     plane.delete(LEASE)
 
 
-def _watch(plane, path, elects):
-    command = [plane.bin_dir / "kube-scheduler", f"--config={path}", "--secure-port=0"]
+def _watch(plane, path, flags, elects):
+    command = [plane.bin_dir / "kube-scheduler", f"--config={path}", "--secure-port=0", *flags]
     # The elector makes checks of its own, after all the others.
     last_words = "attempting to acquire leader lease" if elects else "Starting Kubernetes Scheduler"
     lines = []
@@ -129,3 +129,10 @@ def test_both_refuse_an_invalid_config(start, name):
 def test_an_old_config_starts_once_it_is_converted(start, name):
     converted = start(yaml.safe_load(view(OLD[name], "yaml").out))
     assert converted.is_running, converted.log
+
+
+@pytest.mark.parametrize(("is_on", "timeout"), [(True, "5s"), (False, "5s"), (False, None)])
+def test_a_filter_timeout_needs_its_gate(start, is_on, timeout):
+    source = args("DynamicResources", filterTimeout=timeout)
+    gate = f"--feature-gates=DRASchedulerFilterTimeout={str(is_on).lower()}"
+    assert start(source, gate).is_running == (validate(source, gate).status == 0) == (is_on or not timeout)

@@ -100,9 +100,9 @@ class Controller(ABC):
         if self.simulation.coverage.scrubbed and revision.hinges_on_withheld(stored.revision):
             self.simulation.doubt(
                 CaveatCode.REDACTED,
-                f"{self.blueprint} is taken as {'unchanged' if is_same else 'changed'}, but the snapshot is "
-                "anonymized or old, and does not tell which env, command and args it runs with. "
-                "Save one from the cluster with: kschedctl snapshot FILE",
+                f"{self.blueprint} is taken as {'unchanged' if is_same else 'changed'}, but the snapshot has "
+                "no digests, and does not tell which env, command and args it runs with. "
+                "Save one from the cluster, without --anonymize or --no-digests: kschedctl snapshot FILE",
             )
         return is_same
 
