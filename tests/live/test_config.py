@@ -114,8 +114,8 @@ def test_a_valid_config_and_its_view_start_the_same_scheduler(start, name):
     assert (
         real.plugins == again.plugins == {p["schedulerName"]: _viewed_plugins(p) for p in viewed["profiles"]}
     )
-    for profile, args in again.args.items():
-        assert args.items() <= real.args[profile].items()
+    for profile, viewed_args in again.args.items():
+        assert viewed_args.items() <= real.args[profile].items()
 
 
 @pytest.mark.parametrize("name", INVALID)
