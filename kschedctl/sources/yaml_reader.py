@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 import yaml
+from yaml import MappingEndEvent, MappingStartEvent, ScalarEvent, SequenceEndEvent, SequenceStartEvent
 
 from kschedctl.errors import InputError
 from kschedctl.sources.limits import MAX_ALIASED_VALUES, MAX_DEPTH
@@ -55,10 +56,6 @@ def _diagnose(text: bytes, line: int) -> str | None:
     return None
 
 
-def _scalar(event: Any) -> Any:
-    return event.value if event.style or event.tag in _STRING_TAGS else _plain_scalar(event.value)
-
-
 @lru_cache(maxsize=4096)
 def _plain_scalar(text: str) -> Any:
     """Times, `12:30` and `=` stay strings, where PyYAML would convert them."""
@@ -84,39 +81,37 @@ class _Builder:
 
     def documents(self) -> Iterator[tuple[int, Any]]:
         for event in self.events:
-            if isinstance(event, yaml.MappingStartEvent):
-                yield from self.mappings(event, depth=0)
+            if isinstance(event, MappingStartEvent):
+                yield from ((_line(start), mapping) for start, mapping in self.mappings(event, depth=0))
             elif isinstance(event, yaml.NodeEvent) and (value := self.value(event, 0)) is not None:
                 yield _line(event), value
 
     def value(self, event: Any, depth: int) -> Any:
-        if type(event) is yaml.ScalarEvent and event.anchor is None:  # most are, so they go first
-            self.values += 1
-            return _scalar(event)
-        if depth > MAX_DEPTH:
-            raise self.refusal(event, f"nested more than {MAX_DEPTH} levels deep")
-        if isinstance(event, yaml.AliasEvent):
-            return self.alias(event)
         before = self.values
         self.values += 1
-        result: Any
-        if isinstance(event, yaml.ScalarEvent):
-            result = _scalar(event)
-        elif isinstance(event, yaml.SequenceStartEvent):
+        if type(event) is ScalarEvent:  # most are, so they go first
+            is_text = event.style or event.tag in _STRING_TAGS
+            result: Any = event.value if is_text else _plain_scalar(event.value)
+        elif depth > MAX_DEPTH:
+            raise self.refusal(event, f"nested more than {MAX_DEPTH} levels deep")
+        elif type(event) is MappingStartEvent:
+            ((_, result),) = self.mappings(event, depth + 1)
+        elif type(event) is SequenceStartEvent:
             result = []
-            while not isinstance(item := next(self.events), yaml.SequenceEndEvent):
+            while type(item := next(self.events)) is not SequenceEndEvent:
                 result.append(self.value(item, depth + 1))
         else:
-            ((_, result),) = self.mappings(event, depth + 1)
+            self.values = before
+            return self.alias(event)
         if event.anchor:
             self.anchors[event.anchor] = result, self.values - before
         return result
 
-    def mappings(self, start: Any, depth: int) -> Iterator[tuple[int, dict[str, Any]]]:
-        """One mapping; at the top, several if kubectl outputs were appended without `---`."""
-        line, inherited = _line(start), dict[str, Any]()
+    def mappings(self, start: Any, depth: int) -> Iterator[tuple[Any, dict[str, Any]]]:
+        """One mapping with its first event; at the top, several if kubectl outputs were appended without `---`."""
+        inherited: dict[str, Any] = {}
         entries: dict[str, Any] = {}
-        while type(event := next(self.events)) is not yaml.MappingEndEvent:
+        while type(event := next(self.events)) is not MappingEndEvent:
             if type(key := self.value(event, depth)) is not str:
                 key = self.as_key(key, event)
             value = self.value(next(self.events), depth)
@@ -126,10 +121,10 @@ class _Builder:
             if key in entries:
                 if depth or key != "apiVersion":
                     raise self.refusal(event, f'the key "{key}" appears twice')
-                yield line, inherited | entries
-                line, inherited, entries = _line(event), {}, {}
+                yield start, inherited | entries
+                start, inherited, entries = event, {}, {}
             entries[key] = value
-        yield line, inherited | entries if inherited else entries
+        yield start, inherited | entries if inherited else entries
 
     def as_key(self, key: object, event: Any) -> str:
         if isinstance(key, dict | list) or key is None:
