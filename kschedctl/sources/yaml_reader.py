@@ -108,7 +108,7 @@ class _Builder:
         return result
 
     def mappings(self, start: Any, depth: int) -> Iterator[tuple[Any, dict[str, Any]]]:
-        """One mapping with its first event; at the top, several if kubectl outputs were appended without `---`."""
+        """A mapping and its first event; at the top, several if outputs were appended without `---`."""
         inherited: dict[str, Any] = {}
         entries: dict[str, Any] = {}
         while type(event := next(self.events)) is not MappingEndEvent:

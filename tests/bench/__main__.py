@@ -29,9 +29,11 @@ OURS = {
     "raw": "explain -f fits.json --snapshot cluster.json",
     "yaml": "explain -f fits.json --snapshot cluster.yaml",
 }
+PYYAML = "import yaml; yaml.load(open('cluster.yaml', 'rb').read(), yaml.CSafeLoader)"
 PARSERS = {
     "orjson": "import orjson; orjson.loads(open('cluster.json', 'rb').read())",
-    "pyyaml": "import yaml; yaml.load(open('cluster.yaml', 'rb').read(), yaml.CSafeLoader)",
+    "pyyaml": PYYAML,
+    "pyyaml-gc": f"gc.enable(); {PYYAML}",
 }
 RUNS = {name: [*KSCHEDCTL, *line.split()] for name, line in OURS.items()} | {
     name: [sys.executable, "-c", f"import gc, os; gc.disable(); {code}; os._exit(0)"]
