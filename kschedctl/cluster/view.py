@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from msgspec import Struct
 
 from kschedctl.api.pod import Pod
 from kschedctl.cluster.cluster import Cluster
-from kschedctl.cluster.table import ArrayT, Ints, Measure, all_rows, ints
+from kschedctl.cluster.table import ArrayT, Ints, Mask, Measure, all_rows, ints
 
 
 class Placements(Struct, frozen=True):
@@ -58,6 +59,11 @@ class View(Struct, frozen=True):
     def of(self, per_node: ArrayT) -> ArrayT:
         """For each position, its node's entry."""
         return per_node if self.is_plain else per_node[self.nodes]
+
+    def only(self, positions: Iterable[int]) -> Mask:
+        mask = np.zeros(len(self), np.bool_)
+        mask[list(positions)] = True
+        return mask
 
     def sum(self, measure: Measure[Pod, Any], over: Placements) -> Ints:
         sums = np.zeros(len(self), np.int64)

@@ -8,13 +8,14 @@ from kschedctl.api.pod import Pod
 from kschedctl.framework.chance import Chance
 from kschedctl.framework.reuse import Reuse
 from kschedctl.framework.schedule_one import schedule_one
+from kschedctl.plugins.volumes import usage
 from tests.config.building import BALANCE, FIT, off, on
 from tests.devices.building import GPU_CLASS, gpu, holder
 from tests.dry_runs.drawing import drawn_nodes, drawn_workload
-from tests.explain.building import node, pod
+from tests.explain.building import claim, mounting, node, pod
 from tests.framework.queues import decoded, queue_of, submit
 from tests.referee.scenarios.devices import resource_slice
-from tests.referee.scenarios.objects import GPU, container, request_exactly
+from tests.referee.scenarios.objects import GPU, annotate, build, container, request_exactly
 
 PACKING = {"name": FIT, "args": {"scoringStrategy": {"type": "MostAllocated"}}}
 PROFILES = [
@@ -30,6 +31,8 @@ PROFILES = [
     {"pluginConfig": [{"name": "PodTopologySpread", "args": {"defaultingType": "List"}}]},
 ]
 SIZES = [{}, {"cpu": "500m", "memory": "1Gi"}, {"cpu": "2", "memory": "256Mi"}]
+DRIVERS, HOSTS, RECORDS = ["disk.example", "share.example"], ["a", "b"], ["r1", "r2", "r3"]
+CLAIMS, VOLUMES = [f"claim{n}" for n in range(9)], [f"pv{n}" for n in range(9)]
 
 
 def decisions(queue):
@@ -72,15 +75,56 @@ def drawn_run(seed):
     yield decisions(queue)
 
 
+def drawn_storage(rng, name):
+    """Something that bears on the count of a node's volumes. Names repeat, so it often replaces another."""
+    driver, number = rng.choice(DRIVERS), rng.randrange(len(CLAIMS))
+    if name in CLAIMS:
+        bound = claim(name, "")
+        bound["spec"]["volumeName"] = f"pv{number}"
+        annotate(bound, "pv.kubernetes.io/bind-completed", "yes")
+        return bound
+    if name in VOLUMES:
+        return build("PersistentVolume", name, spec={"csi": {"driver": driver, "volumeHandle": f"h{number}"}})
+    if name in HOSTS:
+        drivers = [{"name": each, "allocatable": {"count": rng.randint(1, 3)}} for each in DRIVERS]
+        return build("CSINode", name, spec={"drivers": drivers})
+    source = {"persistentVolumeName": f"pv{number}"}
+    spec = {"attacher": driver, "nodeName": rng.choice(HOSTS), "source": source}
+    return build("VolumeAttachment", name, spec=spec)
+
+
+def drawn_run_with_volumes(seed):
+    rng, names = random.Random(seed), [*CLAIMS, *VOLUMES, *HOSTS, *RECORDS]
+    storage = [drawn_storage(rng, name) for name in names]
+    queue = queue_of(
+        [*(node(name, "64") for name in HOSTS), *storage], [{}], rng.choice(["1.29", "1.34", "1.36"])
+    )
+    cluster = queue.simulation.cluster
+    for turn in range(30):
+        volumes = [mounting(name)[0] | {"name": name} for name in rng.sample(CLAIMS, rng.choice([1, 1, 2]))]
+        submit(queue, pod(f"p{turn}", volumes=volumes, priority=rng.choice([0, 0, 0, 5])))
+        yield decisions(queue)
+        if rng.random() < 0.2 and (placed := cluster.pods.select(lambda each: each.spec.node_name)):
+            queue.remove(rng.choice(placed))
+        if rng.random() < 0.6:
+            cluster.put(decoded(drawn_storage(rng, rng.choice(names))))
+
+
 def assert_reuse_changes_nothing(monkeypatch, run):
     reused = list(run())
     monkeypatch.setattr(Reuse, "results_for", lambda *_: None)
+    monkeypatch.setattr(usage, "_USAGES_KEPT", 0)
     assert reused == list(run())
 
 
 @pytest.mark.parametrize("seed", range(40))
 def test_pods_of_many_shapes_go_where_they_would_without_reuse(monkeypatch, seed):
     assert_reuse_changes_nothing(monkeypatch, lambda: drawn_run(seed))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_pods_with_volumes_go_where_they_would_without_reuse(monkeypatch, seed):
+    assert_reuse_changes_nothing(monkeypatch, lambda: drawn_run_with_volumes(seed))
 
 
 def test_a_shared_device_that_is_freed_changes_the_balance_of_every_node(monkeypatch):

@@ -7,6 +7,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
+
 from kschedctl.api.node import Node
 from kschedctl.api.quantity import in_scheduler_units
 from kschedctl.api.storage import (
@@ -43,7 +45,7 @@ class NodeLimits(NamedTuple):
     attached: set[Attachment]
 
     def of(self, driver: str) -> int | None:
-        return self.limits.get(driver, self.limits.get(_resource_of(driver)))
+        return self.limits[driver] if driver in self.limits else self.limits.get(_resource_of(driver))
 
 
 def _resource_of(driver: str) -> str:
@@ -59,21 +61,29 @@ def allocatable_limits(node: Node) -> dict[str, int]:
     return {n: in_scheduler_units(n, q) for n, q in amounts if n.startswith("attachable-volumes-")}
 
 
-def node_limits(cluster: Cluster, behaviours: Behaviours) -> dict[int, NodeLimits]:
-    """By row, for the nodes that have a limit."""
+class AttachLimits:
+    def __init__(self, cluster: Cluster, by_row: dict[int, NodeLimits]) -> None:
+        # Only the nodes that have a limit.
+        self.by_row = by_row
+        # For every node, how many volumes its pods may have without any limit being passed.
+        self.room = np.full(len(cluster.nodes), np.inf)
+        self.room[list(by_row)] = [min(each.limits.values()) - len(each.attached) for each in by_row.values()]
+
+
+def node_limits(cluster: Cluster, behaviours: Behaviours) -> AttachLimits:
     return cluster.derived(_with_allocatable if behaviours.attach_limits_from_allocatable else _of_csi_nodes)
 
 
-def _with_allocatable(cluster: Cluster) -> dict[int, NodeLimits]:
-    found = dict(cluster.derived(_of_csi_nodes))
+def _with_allocatable(cluster: Cluster) -> AttachLimits:
+    found = dict(cluster.derived(_of_csi_nodes).by_row)
     for row, node in enumerate(cluster.nodes.rows):
         if limits := allocatable_limits(node):
             known = found.get(row) or NodeLimits(cluster.get(CSINode, node.name), {}, set())
             found[row] = known._replace(limits=limits | known.limits)
-    return found
+    return AttachLimits(cluster, found)
 
 
-def _of_csi_nodes(cluster: Cluster) -> dict[int, NodeLimits]:
+def _of_csi_nodes(cluster: Cluster) -> AttachLimits:
     attached = defaultdict(set)
     for record in cluster.all(VolumeAttachment):
         volume = cluster.get(PersistentVolume, record.spec.source.persistent_volume_name)
@@ -88,7 +98,7 @@ def _of_csi_nodes(cluster: Cluster) -> dict[int, NodeLimits]:
         }
         if limits and (row := cluster.node_row(csi_node.name)) is not None:
             found[row] = NodeLimits(csi_node, limits, attached[csi_node.name])
-    return found
+    return AttachLimits(cluster, found)
 
 
 # Each attachment, and the migration without which it does not count.

@@ -7,8 +7,6 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import ClassVar
 
-import numpy as np
-
 from kschedctl.api.node import INSTANCE_TYPE, Node
 from kschedctl.api.storage import CSINode, PersistentVolumeClaim, StorageClass
 from kschedctl.cluster.cluster import Cluster
@@ -20,14 +18,9 @@ from kschedctl.framework.failure import Failure, Refusal
 from kschedctl.framework.status import SKIP, SUCCESS, Status, error
 from kschedctl.plugins.volumes.attachments import allocatable_limits
 from kschedctl.plugins.volumes.claims import Mounts, VolumePlugin, mounts_of, volume_of
-from kschedctl.plugins.volumes.limits import (
-    Load,
-    TooManyVolumes,
-    claim_fault,
-    mounting_pods,
-    ownership_faults,
-)
+from kschedctl.plugins.volumes.limits import Load, TooManyVolumes, claim_fault
 from kschedctl.plugins.volumes.migration import MIGRATIONS
+from kschedctl.plugins.volumes.usage import mounting_pods, ownership_faults
 
 _BETA_INSTANCE_TYPE = "beta.kubernetes.io/instance-type"
 
@@ -57,7 +50,7 @@ class _CloudLimits(VolumePlugin):
         loads = {}
         for position, pods in mounting_pods(view, cluster.derived(_without_csi_node)[view.nodes]).items():
             if stranger := next(ownership_faults(cluster, pods), None):
-                yield Refusal(cycle, view, np.arange(len(view)) == position, error(stranger))
+                yield Refusal(cycle, view, view.only([position]), error(stranger))
             held = {pod: self._disks(cluster, mounts_of(pod)) for pod in pods}
             in_use = set().union(*held.values())
             node = cluster.nodes[int(view.nodes[position])]
@@ -67,8 +60,7 @@ class _CloudLimits(VolumePlugin):
                 users = Counter({pod: len(disks) for pod, disks in held.items() if disks})
                 loads[position] = Load(len(in_use), len(own - in_use), limit, users, 0)
         if loads:
-            where = np.isin(np.arange(len(view)), list(loads))
-            yield TooManyVolumes(cycle, view, where, MIGRATIONS[self.source].in_tree_plugin, loads)
+            yield TooManyVolumes(cycle, view, view.only(loads), MIGRATIONS[self.source].in_tree_plugin, loads)
 
     def _default_limit(self, node: Node) -> int:
         return self.usual

@@ -11,16 +11,21 @@ import numpy as np
 
 from kschedctl.api.changes import Path
 from kschedctl.api.pod import Pod
-from kschedctl.api.storage import CSIDriver, CSINode, PersistentVolumeClaim
-from kschedctl.cluster.cluster import Cluster
-from kschedctl.cluster.table import Ints, Mask, Measure
+from kschedctl.api.storage import CSIDriver, CSINode
+from kschedctl.cluster.table import Ints, Mask
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.failure import Failure, Obstacle, Refusal
 from kschedctl.framework.remedy import Remedy, is_movable, moving
 from kschedctl.framework.status import SKIP, SUCCESS, PluginError, Status, error, unschedulable
 from kschedctl.phrases import counted
-from kschedctl.plugins.volumes.attachments import NodeLimits, attachments, node_limits
+from kschedctl.plugins.volumes.attachments import (
+    AttachLimits,
+    Attachment,
+    NodeLimits,
+    attachments,
+    node_limits,
+)
 from kschedctl.plugins.volumes.claims import (
     MissingClaim,
     Mounts,
@@ -31,22 +36,7 @@ from kschedctl.plugins.volumes.claims import (
     uses_of,
 )
 from kschedctl.plugins.volumes.migration import MIGRATIONS
-
-
-class VolumeCount(Measure[Pod, Mounts | None], frozen=True):
-    """At least as many as the pod attaches."""
-
-    trait = staticmethod(mounts_of)
-
-    def weigh(self, value: Mounts | None) -> int:
-        return len(value.claims) + len(value.ephemeral_claims) + len(value.disks) if value else 0
-
-
-class HasEphemeral(Measure[Pod, Mounts | None], frozen=True):
-    trait = staticmethod(mounts_of)
-
-    def weigh(self, value: Mounts | None) -> int:
-        return int(bool(value and value.ephemeral_claims))
+from kschedctl.plugins.volumes.usage import HasEphemeral, Usage, Usages, VolumeCount, mounting_pods
 
 
 class Load(NamedTuple):
@@ -129,20 +119,23 @@ class NodeVolumeLimits(VolumePlugin):
             return
         if cycle.behaviours.attach_limits_need_the_driver:
             yield from _missing_drivers(cycle, view, mounts)
-        if not (limits := node_limits(cycle.cluster, cycle.behaviours)):
+        limits = node_limits(cycle.cluster, cycle.behaviours)
+        if not limits.by_row:
             return
+        usages = Usages(cycle)
         overloads: dict[str, dict[int, Load]] = defaultdict(dict)
         for position, pods in mounting_pods(view, _tight_nodes(view, mounts, limits)).items():
-            node = limits[int(view.nodes[position])]
-            if not attachments(cycle, mounts, node.csi_node):
+            node = limits.by_row[row := view.nodes.item(position)]
+            if not (own := attachments(cycle, mounts, node.csi_node)):
                 continue
-            if stranger := next(ownership_faults(cycle.cluster, pods), None):
-                yield Refusal(cycle, view, np.arange(len(view)) == position, error(stranger))
-            for driver, load in _loads(cycle, node, mounts, pods):
+            usage = usages.of(row, node, pods)
+            if usage.ownership_fault:
+                yield Refusal(cycle, view, view.only([position]), error(usage.ownership_fault))
+            for driver, load in _loads(node, usage, own):
                 if load.attached + load.new > load.limit:
                     overloads[driver][position] = load
         for driver, loads in overloads.items():
-            yield TooManyVolumes(cycle, view, np.isin(np.arange(len(view)), list(loads)), driver, loads)
+            yield TooManyVolumes(cycle, view, view.only(loads), driver, loads)
 
 
 def claim_fault(cycle: Cycle, view: View) -> Failure | None:
@@ -178,54 +171,20 @@ def _missing_drivers(cycle: Cycle, view: View, mounts: Mounts) -> Iterator[Failu
         yield DriverMissing(cycle, view, missing[driver], driver)
 
 
-def _tight_nodes(view: View, mounts: Mounts, limits: dict[int, NodeLimits]) -> Mask:
+def _tight_nodes(view: View, mounts: Mounts, limits: AttachLimits) -> Mask:
     """A count that can only be too high clears most nodes without a look at their volumes."""
-    room = np.full(len(view.cluster.nodes), np.inf)
-    room[list(limits)] = [min(found.limits.values()) - len(found.attached) for found in limits.values()]
-    room = room[view.nodes]
+    room = limits.room[view.nodes]
     tight: Mask = view.total(VolumeCount()) + VolumeCount().weigh(mounts) > room
     tight |= (view.total(HasEphemeral()) > 0) & np.isfinite(room)
     return tight
 
 
-def mounting_pods(view: View, wanted: Mask) -> dict[int, list[Pod]]:
-    """The pods with volumes at each of the wanted positions."""
-    cluster = view.cluster
-    rows: dict[int, Counter[int]] = {position: Counter() for position in np.flatnonzero(wanted).tolist()}
-    position_of = {int(view.nodes[position]): position for position in rows}
-    if not rows:
-        return {}
-    mounting = cluster.pods.weights(VolumeCount()) > 0
-    is_wanted = np.bincount(view.nodes[wanted], minlength=len(cluster.nodes)) > 0
-    for row in np.flatnonzero(mounting & np.append(is_wanted, False)[cluster.node_of]).tolist():
-        rows[position_of[int(cluster.node_of[row])]][row] += 1
-    for sign, moved in ((-1, view.removed), (1, view.added)):
-        relevant = mounting[moved.pods] & wanted[moved.positions]
-        for row, position in zip(
-            moved.pods[relevant].tolist(), moved.positions[relevant].tolist(), strict=True
-        ):
-            rows[position][row] += sign
-    return {position: [cluster.pods[row] for row in +counts] for position, counts in rows.items()}
-
-
-def ownership_faults(cluster: Cluster, pods: list[Pod]) -> Iterator[str]:
-    """An ephemeral claim that its pod does not own stops the count, even if that pod is a bystander."""
-    for pod in pods:
-        for name in mounts.ephemeral_claims if (mounts := mounts_of(pod)) else ():
-            claim = cluster.get(PersistentVolumeClaim, name, pod.namespace)
-            if claim is not None and (fault := ownership_fault(claim, pod.key, pod.metadata.uid)):
-                yield fault
-
-
-def _loads(cycle: Cycle, node: NodeLimits, mounts: Mounts, pods: list[Pod]) -> Iterator[tuple[str, Load]]:
-    csi_node, _, recorded = node
-    held = {pod: attachments(cycle, theirs, csi_node) for pod in pods if (theirs := mounts_of(pod))}
-    in_use = set().union(*held.values())
-    unused = recorded - in_use if cycle.behaviours.attach_limits_count_attachments else set()
-    new = Counter(each.driver for each in attachments(cycle, mounts, csi_node) - in_use)
-    for driver in sorted(new):
-        if (limit := node.of(driver)) is None:
-            continue
-        users = Counter(pod for pod, volumes in held.items() for each in volumes if each.driver == driver)
-        used, left = (sum(each.driver == driver for each in group) for group in (in_use, unused))
-        yield driver, Load(used + left, new[driver], limit, users, left)
+def _loads(node: NodeLimits, usage: Usage, own: set[Attachment]) -> Iterator[tuple[str, Load]]:
+    new = [each.driver for each in own - usage.in_use]
+    for driver in sorted(set(new)):
+        if (limit := node.of(driver)) is not None:
+            unused = usage.unused[driver]
+            yield (
+                driver,
+                Load(usage.used[driver] + unused, new.count(driver), limit, usage.users[driver], unused),
+            )
