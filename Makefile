@@ -43,7 +43,7 @@ differential: .venv/.installed-dev $(VERSIONS:%=.tools/kubernetes-%/.installed) 
 bench: .venv/.installed-dev ## Time every command on 5,000 nodes (10 min, 6 GB)
 	$(BIN)/python -m tests.bench
 
-race: bench $(CONTROL_PLANE_STAMP) ## Then time a real kube-scheduler and kubectl (25 min more, 12 GB)
+race: bench $(CONTROL_PLANE_STAMP) ## Then time a real kube-scheduler and kubectl (30 min more)
 	$(BIN)/python -m tests.bench.real race --bin $(CONTROL_PLANE)/bin
 	$(BIN)/python -m tests.bench.real live --bin $(CONTROL_PLANE)/bin
 
