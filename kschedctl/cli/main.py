@@ -19,6 +19,7 @@ from kschedctl.render.page import printable
 
 NO_ANSWER, INTERRUPTED = 2, 130
 _AS_PLUGIN = "kubectl ksched"
+_KUBECTL_DRAIN_FLAGS = ("--ignore-daemonsets", "--delete-emptydir-data", "--force")
 
 app = typer.Typer(
     name="kschedctl",
@@ -119,6 +120,8 @@ def _usual_slip(message: str, context: Any) -> str:
         return " Flags follow the command."
     if "unexpected extra argument" in message and any("-f" in each.opts for each in context.command.params):
         return " Manifests are given with -f."
+    if context.command.name == "drain" and any(f"option: {flag}" in message for flag in _KUBECTL_DRAIN_FLAGS):
+        return " Leave it out: nothing is really drained, so no such consent is needed."
     return ""
 
 

@@ -24,6 +24,8 @@ def test_objects_may_be_named_as_for_kubectl(habit, usual):
     [
         ("-n shop explain", ". Flags follow the command. See kschedctl -h."),
         ("place web.yaml", ". Manifests are given with -f. See kschedctl place -h."),
+        ("drain --demo general-1 --ignore-daemonsets", "Leave it out: nothing is really drained"),
+        ("drain --demo general-1 --force", "Leave it out: nothing is really drained"),
         ("explain --demo web-a web-b", 'no pod "web-a"'),
     ],
 )
