@@ -151,10 +151,10 @@ def default_plugins(behaviours: Behaviours) -> dict[str, int]:
     return {each.__name__: _WEIGHTS[each] if "score" in served[each.__name__] else 0 for each in order}
 
 
-reset()
-
-
 def has_foreign_code(profile: Profile) -> bool:
     """An extender or a user's plugin may keep state, so it is called just as upstream would call it."""
     names = (plugin.name for plugins in profile.plugins.values() for plugin in plugins)
     return bool(profile.extenders) or not all(name in IN_TREE for name in names)
+
+
+reset()

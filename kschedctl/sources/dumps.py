@@ -27,7 +27,7 @@ from kschedctl.sources.limits import Budget
 # Adds a file to the inventory and returns True, if the file is in its format.
 OtherFormat = Callable[[Inventory, Contents, str], bool]
 Warn = Callable[[str], object]
-# About ten seconds of reading.
+# Some seconds of reading.
 _SLOW_YAML = 30 * 10**6
 
 # Searching a large JSON file for logs and marks would take a tenth of the whole run.

@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from random import Random
 from typing import Any
 
+from tests.referee.scenarios.objects import HOST, REQUIRED, ZONE
+
 Obj = dict[str, Any]
-HOST, ZONE = "kubernetes.io/hostname", "topology.kubernetes.io/zone"
-REQUIRED, BOUND = "requiredDuringSchedulingIgnoredDuringExecution", "pv.kubernetes.io/bind-completed"
+BOUND = "pv.kubernetes.io/bind-completed"
 POOLS, NAMESPACES, REPLICAS, STAMP = 20, 200, 50, "2026-01-01T00:00:00Z"
 
 

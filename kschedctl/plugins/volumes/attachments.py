@@ -11,13 +11,7 @@ import numpy as np
 
 from kschedctl.api.node import Node
 from kschedctl.api.quantity import in_scheduler_units
-from kschedctl.api.storage import (
-    CSINode,
-    PersistentVolume,
-    PersistentVolumeClaim,
-    StorageClass,
-    VolumeAttachment,
-)
+from kschedctl.api.storage import CSINode, PersistentVolume, PersistentVolumeClaim, VolumeAttachment
 from kschedctl.api.versions import Behaviours
 from kschedctl.api.volumes import Disk
 from kschedctl.cluster.cluster import Cluster
@@ -101,32 +95,19 @@ def _of_csi_nodes(cluster: Cluster) -> AttachLimits:
     return AttachLimits(cluster, found)
 
 
-# Each attachment, and the migration without which it does not count.
-_Candidates = list[tuple[Attachment, Migration | None]]
-
-
 def attachments(cycle: Cycle, mounts: Mounts, csi_node: CSINode | None) -> set[Attachment]:
-    known = cycle.cluster.derived(_candidates_so_far)
-    if mounts not in known:
-        known[mounts] = _candidates(cycle.cluster, mounts)
-    return {
-        found
-        for found, migration in known[mounts]
-        if migration is None or migration.counts_on(csi_node, cycle.behaviours)
-    }
-
-
-def _candidates_so_far(cluster: Cluster) -> dict[Mounts, _Candidates]:
-    cluster.depend_on(PersistentVolumeClaim, PersistentVolume, StorageClass)
-    return {}
-
-
-def _candidates(cluster: Cluster, mounts: Mounts) -> _Candidates:
-    candidates: _Candidates = [each for source, disk in mounts.disks for each in _of_disk(source, disk)]
+    cluster, behaviours = cycle.cluster, cycle.behaviours
+    candidates: list[tuple[Attachment, Migration | None]] = [
+        each for source, disk in mounts.disks for each in _of_disk(source, disk)
+    ]
     for name in mounts.claims + mounts.ephemeral_claims:
         if (claim := cluster.get(PersistentVolumeClaim, name, mounts.namespace)) is not None:
             candidates += _of_claim(cluster, claim)
-    return candidates
+    return {
+        found
+        for found, migration in candidates
+        if migration is None or migration.counts_on(csi_node, behaviours)
+    }
 
 
 def _of_claim(

@@ -5,7 +5,6 @@ from __future__ import annotations
 from abc import ABC
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -37,7 +36,6 @@ class Mounts(NamedTuple):
     uid: str
 
 
-@lru_cache(maxsize=2**16)  # a full node's pods are gone through for each newcomer
 def mounts_of(pod: Pod) -> Mounts | None:
     volumes = pod.spec.volumes
     claims = tuple(v.persistent_volume_claim.claim_name for v in volumes if v.persistent_volume_claim)

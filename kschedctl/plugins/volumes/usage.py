@@ -19,7 +19,7 @@ from kschedctl.api.storage import (
 from kschedctl.api.versions import Behaviours
 from kschedctl.cluster.cluster import Cluster
 from kschedctl.cluster.table import Ints, Mask, Measure, keep_recent
-from kschedctl.cluster.view import View
+from kschedctl.cluster.view import Placements, View
 from kschedctl.framework.cycle import Cycle
 from kschedctl.plugins.volumes.attachments import Attachment, NodeLimits, attachments
 from kschedctl.plugins.volumes.claims import Mounts, mounts_of, ownership_fault
@@ -52,11 +52,12 @@ def mounting_pods(view: View, wanted: Mask) -> dict[int, tuple[Pod, ...]]:
     is_wanted = np.bincount(view.nodes[wanted], minlength=len(cluster.nodes)) > 0
     standing = np.flatnonzero(mounting & np.append(is_wanted, False)[cluster.node_of])
     by_node = _grouped(standing, cluster.node_of[standing])
-    removed, added = (
-        _grouped(moved.pods[relevant], moved.positions[relevant])
-        for moved in (view.removed, view.added)
-        for relevant in [mounting[moved.pods] & wanted[moved.positions]]
-    )
+
+    def by_position(moved: Placements) -> defaultdict[int, list[int]]:
+        relevant = mounting[moved.pods] & wanted[moved.positions]
+        return _grouped(moved.pods[relevant], moved.positions[relevant])
+
+    removed, added = by_position(view.removed), by_position(view.added)
     found = {}
     for position, node in zip(np.flatnonzero(wanted).tolist(), view.nodes[wanted].tolist(), strict=True):
         rows = by_node[node]
