@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import repeat
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar, TypeVarTuple, cast
 
 import numpy as np
 
@@ -22,7 +22,10 @@ from kschedctl.cluster.table import Ints, Measure, Table, Vector, all_rows, ints
 
 ObjectT = TypeVar("ObjectT", bound=Object)
 T = TypeVar("T")
+Args = TypeVarTuple("Args")
 NOWHERE = -1
+# A call and its arguments. Closures would take several times the memory, and a replay leaves 600,000.
+_Undo = tuple[Callable[..., object], tuple[Any, ...]]
 
 
 @dataclass
@@ -60,7 +63,7 @@ class Cluster:
         self._dependents: dict[type[Object], set[Callable[[Cluster], Any]]] = defaultdict(set)
         # Counts the changes to all but pods.
         self.era = 0
-        self._undo: list[Callable[[], object]] | None = None
+        self._undo: list[_Undo] | None = None
 
     def get(self, kind: type[ObjectT], name: str, namespace: str = "") -> ObjectT | None:
         if kind is Pod:
@@ -137,15 +140,15 @@ class Cluster:
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """Whatever is changed inside is undone on leaving, at a cost that follows the change."""
-        outer, steps = self._undo, list[Callable[[], object]]()
+        outer, steps = self._undo, list[_Undo]()
         self._undo = steps
         era, indexes = self.era, dict(self._derived)
         try:
             yield
         finally:
             self._undo = None
-            for step in reversed(steps):
-                step()
+            for step, args in reversed(steps):
+                step(*args)
             self._undo = outer
             if self.era != era:  # what was derived before holds again
                 for index, derived in indexes.items():
@@ -155,7 +158,7 @@ class Cluster:
         """Add an object, or replace the one of its kind and name."""
         if isinstance(obj, Pod):
             if (row := self.pods.find(obj.metadata.name, obj.metadata.namespace)) is not None:
-                self._delete_pod(obj, row)
+                self._delete_pod(row)
             self._add_pod(obj, self.pods.shape_code(obj))
             return
         if isinstance(obj, Node):
@@ -166,7 +169,7 @@ class Cluster:
         """As `put` of the pod with the node's name in it."""
         bound, row = pod.with_spec(node_name=self.nodes[node].name), self.pods.row_if_current(pod)
         if row is not None and not pod.spec.node_name:
-            self._delete_pod(pod, row)
+            self._delete_pod(row)
             self._add_pod(bound, self.pods.bound_shape(row))
         else:
             self.put(bound)
@@ -175,7 +178,7 @@ class Cluster:
         if isinstance(obj, Node):
             raise TypeError("a node keeps its row, so only a rollback can take it out")
         if isinstance(obj, Pod):
-            self._delete_pod(obj, self.pods.row_of(obj))
+            self._delete_pod(self.pods.row_of(obj))
         else:
             self._store(obj, None)
 
@@ -184,9 +187,9 @@ class Cluster:
         for kind in derived.kinds:
             self._dependents[kind].add(index)
 
-    def _on_rollback(self, step: Callable[[], object]) -> None:
+    def _on_rollback(self, step: Callable[[*Args], object], *args: *Args) -> None:
         if self._undo is not None:
-            self._undo.append(step)
+            self._undo.append((step, args))
 
     def _store(self, key: Object, obj: Object | None) -> None:
         named = self._objects[type(key)][key.namespace]
@@ -198,51 +201,51 @@ class Cluster:
         self.era += 1
         for index in self._dependents.pop(type(key), ()):
             self._derived.pop(index, None)
-        self._on_rollback(lambda: self._store(key, old))
+        self._on_rollback(self._store, key, old)
 
     def _add_pod(self, pod: Pod, shape: int) -> None:
         row = len(self.pods)
-        self._on_rollback(self.pods.append(pod, shape))
+        self._on_rollback(self._pop_pod, pod, row, self.pods.append(pod, shape))
         self._node_of.append(NOWHERE)
-        self._on_rollback(self._node_of.pop)
-        self._name(pod, row, None)
-        if pod.spec.node_name and not pod.finished:
-            self._move(row, self._node_rows.get(pod.spec.node_name, NOWHERE))
-        self._nominate(row, _is_nominee(pod))
+        is_seated = pod.spec.node_name and not pod.finished
+        self._enter(pod, row, self._node_rows.get(pod.spec.node_name, NOWHERE) if is_seated else NOWHERE)
 
-    def _delete_pod(self, pod: Pod, row: int) -> None:
-        self._move(row, NOWHERE)
-        self._nominate(row, False)
-        self._name(pod, None, row)
+    def _pop_pod(self, pod: Pod, row: int, earlier_row: int | None) -> None:
+        self._leave(pod, row)
+        self._node_of.pop()
+        self.pods.pop(earlier_row)
 
-    def _name(self, pod: Pod, row: int | None, old: int | None) -> None:
+    def _delete_pod(self, row: int) -> None:
+        pod = self.pods[row]
+        self._on_rollback(self._enter, pod, row, self._leave(pod, row))
+
+    def _enter(self, pod: Pod, row: int, node: int) -> None:
         self.pods.name(pod, row)
-        self._on_rollback(lambda: self._name(pod, old, row))
+        if node != NOWHERE:
+            self._node_of.array[row] = node
+            self.moves.append((self.pods.shape_of.item(row), node, 1))
+        elif _is_nominee(pod):
+            self._nominees.add(row)
 
-    def _move(self, row: int, node: int) -> None:
-        if (old := self._node_of.array.item(row)) == node:
-            return
-        self._node_of.array[row], shape = node, self.pods.shape_of.item(row)
-        for at, sign in ((old, -1), (node, 1)):
-            if at != NOWHERE:
-                self.moves.append(Move(shape, at, sign))
-        self._on_rollback(lambda: self._move(row, old))
-
-    def _nominate(self, row: int, nominated: bool) -> None:
-        if nominated != (row in self._nominees):
-            self._nominees ^= {row}
-            self._on_rollback(lambda: self._nominate(row, not nominated))
+    def _leave(self, pod: Pod, row: int) -> int:
+        """Returns the node that it was on."""
+        self.pods.name(pod, None)
+        self._nominees.discard(row)
+        if (node := self._node_of.array.item(row)) != NOWHERE:
+            self._node_of.array[row] = NOWHERE
+            self.moves.append((self.pods.shape_of.item(row), node, -1))
+        return node
 
     def _put_node(self, node: Node) -> None:
         if (row := self.node_row(node.name)) is not None:
             old = self.nodes[row]
             self.nodes.replace(row, node)
-            self._on_rollback(lambda: self._put_node(old))
+            self._on_rollback(self._put_node, old)
             return
         self._node_rows[node.name] = len(self.nodes)
         self.nodes.append(node)
         self._on_rollback(self.nodes.pop)
-        self._on_rollback(lambda: self._node_rows.pop(node.name))
+        self._on_rollback(self._node_rows.__delitem__, node.name)
 
 
 def _is_nominee(pod: Pod) -> bool:

@@ -128,24 +128,25 @@ class PodTable:
             rows = (self.shapes.weights(measure) != 0)[self.shape_of].nonzero()[0]
         return rows, self.weights(measure, rows) if len(rows) else rows
 
-    def append(self, pod: Pod, shape: int) -> Callable[[], None]:
-        """Returns what takes it back."""
+    def append(self, pod: Pod, shape: int) -> int | None:
+        """Returns the row that this very object had before, which `pop` needs."""
         earlier_row, self._rows[pod] = self._rows.get(pod), len(self._pods)
         self._pods.append(pod)
         self._shape_of.append(shape)
         if self._rows_by_shape:
             self._rows_by_shape[shape].append(len(self._pods) - 1)
+        return earlier_row
 
-        def take_back() -> None:
-            if self._rows_by_shape:
-                self._rows_by_shape[shape].pop()
-            self._pods.pop()
-            self._shape_of.pop()
+    def pop(self, earlier_row: int | None) -> None:
+        if self._rows_by_shape:
+            self._rows_by_shape[self.shape_of.item(-1)].pop()
+        pod = self[-1]
+        self._pods.pop()
+        self._shape_of.pop()
+        if earlier_row is None:
             del self._rows[pod]
-            if earlier_row is not None:
-                self._rows[pod] = earlier_row
-
-        return take_back
+        else:
+            self._rows[pod] = earlier_row
 
     def name(self, pod: Pod, row: int | None) -> None:
         """Gives the pod's name to a row, or to none."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -13,14 +13,8 @@ from kschedctl.cluster.table import Ints, Measure
 
 # Past this many moves, summing afresh is quicker than catching up.
 _LONGEST_REPLAY = 1024
-
-
-class Move(NamedTuple):
-    """A pod of this shape has come to a node (+1), or left it (-1)."""
-
-    shape: int
-    node: int
-    sign: int
+# A pod's shape, a node, and whether the pod has come to it (+1) or left it (-1).
+Move = tuple[int, int, int]
 
 
 class RunningSum:

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from kschedctl.framework.profile import Profile
 
 _MOST_SHAPES, _MOST_MEMOS = 64, 128
+# In place of a shape, for a pod that does not wait in the cluster.
+_NO_REPLICAS = -1
 Ask = Callable[["Cycle", View], Ints]
 
 
@@ -42,7 +44,8 @@ class _PerNode:
             self._not_ahead.add(node)
         self._seen = len(moves)
         if changed:
-            self._catch_up(cycle, ask, ints(changed), only_replicas or self._ahead is not None)
+            looks_ahead = only_replicas or (self._ahead is not None and replica != _NO_REPLICAS)
+            self._catch_up(cycle, ask, ints(changed), looks_ahead)
         return self._now
 
     def _catch_up(self, cycle: Cycle, ask: Ask, changed: Ints, looks_ahead: bool) -> None:
@@ -125,22 +128,25 @@ class Reuse:
         self._memos: dict[tuple[Plugin, Hashable], Memo] = {}
 
     def results_for(self, cycle: Cycle) -> Results | None:
-        """Only for a pod that waits in the cluster just as it is."""
+        """None for a pod that has a node."""
         cluster, pod = cycle.cluster, cycle.pod
-        if (row := cluster.pods.row_if_current(pod)) is None or pod.spec.node_name:
+        if pod.spec.node_name:
             return None
         if self._era != cluster.era:
             self._era, self._by_shape, self._memos = cluster.era, {}, {}
-        results = self._by_shape.pop(shape := cluster.pods.shape_of.item(row), None) or self._results(
-            cycle, row
+        if (row := cluster.pods.row_if_current(pod)) is None:
+            return Results(self._memos_for(cycle), _NO_REPLICAS)
+        shape = cluster.pods.shape_of.item(row)
+        results = self._by_shape.pop(shape, None) or Results(
+            self._memos_for(cycle), cluster.pods.bound_shape(row)
         )
         keep_recent(self._by_shape, shape, results, _MOST_SHAPES)
         return results
 
-    def _results(self, cycle: Cycle, row: int) -> Results:
+    def _memos_for(self, cycle: Cycle) -> dict[Plugin, Memo]:
         memos = {}
         for plugin in cycle.profile.judges:
             if (gist := plugin.gist(cycle)) is not None:
                 memos[plugin] = self._memos.pop((plugin, gist), Memo())
                 keep_recent(self._memos, (plugin, gist), memos[plugin], _MOST_MEMOS)
-        return Results(memos, cycle.cluster.pods.bound_shape(row))
+        return memos

@@ -68,15 +68,17 @@ def test_reused_results_equal_fresh_ones_whatever_changes(seed):
     cluster, profile, reuse = simulation.cluster, simulation.profile_for(pod), Reuse()
     pod = cluster.get(Pod, pod.name, pod.namespace)
 
-    def reusing():
-        cycle = simulation.cycle(pod, profile)
+    def reusing(subject):
+        cycle = simulation.cycle(subject, profile)
         cycle.results = reuse.results_for(cycle)
         return cycle
 
     def check():
-        fresh = simulation.attempt(pod, profile)
-        assert decision(schedule_replica(reusing(), preempt=True)) == decision(fresh)
-        assert evidence(schedule_one(reusing())) == evidence(fresh)
+        # A copy is not the pod that waits in the cluster.
+        subject = pod if rng.random() < 0.7 else pod.with_spec()
+        fresh = simulation.attempt(subject, profile)
+        assert decision(schedule_replica(reusing(subject), preempt=True)) == decision(fresh)
+        assert evidence(schedule_one(reusing(subject))) == evidence(fresh)
 
     for step in range(10):
         if rng.random() < 0.15:

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from kschedctl.api.pod import Pod
+from kschedctl.cluster.cluster import Cluster
 from kschedctl.framework.interface import PostFilterPlugin, PreEnqueuePlugin
 from kschedctl.framework.remedy import is_movable
-from kschedctl.framework.schedule_one import Attempt, Outcome
+from kschedctl.framework.reuse import Reuse
+from kschedctl.framework.schedule_one import Attempt, Outcome, schedule_one
 from kschedctl.framework.status import Code
 from kschedctl.questions.decision import Decision
 from kschedctl.simulation.queue import Progress
@@ -56,24 +58,35 @@ def changes(
     a: Simulation, b: Simulation, pods: list[Pod], progress: Progress | None = None
 ) -> Iterator[Change]:
     known: dict[Hashable, Change | None] = {}
+    left, right = _Judge(a), _Judge(b)
     for index, pod in enumerate(pods, 1):
         if (likeness := pod.likeness) not in known:
-            known[likeness] = _judge(a, b, pod)
+            known[likeness] = _compare(a.cluster, left, right, pod)
         if (change := known[likeness]) is not None:
             yield replace(change, a=replace(change.a, name=pod.name), b=replace(change.b, name=pod.name))
         if progress is not None:
             progress(len(pods) - index)
 
 
-def _judge(a: Simulation, b: Simulation, pod: Pod) -> Change | None:
-    cluster = a.cluster
+@dataclass(frozen=True)
+class _Judge:
+    side: Simulation
+    reuse: Reuse = field(default_factory=Reuse)
+
+    def attempt(self, pod: Pod) -> Attempt | None:
+        if (profile := self.side.profile_for(pod)) is None:
+            return None
+        cycle = self.side.cycle(pod, profile)
+        cycle.results = self.reuse.results_for(cycle)
+        return schedule_one(cycle)
+
+
+def _compare(cluster: Cluster, a: _Judge, b: _Judge, pod: Pod) -> Change | None:
     with cluster.transaction():
         if (stored := cluster.get(Pod, pod.name, pod.namespace)) is not None and stored.spec.node_name:
             cluster.delete(stored)
             pod = pod.unbound() if pod is stored else pod
-        left, right = (
-            side.attempt(pod, profile) if (profile := side.profile_for(pod)) else None for side in (a, b)
-        )
+        left, right = a.attempt(pod), b.attempt(pod)
         unknown = Decision(pod.namespace, pod.name, Outcome.UNKNOWN)
         decisions = [Decision.of(attempt) if attempt else unknown for attempt in (left, right)]
         if decisions[0].outcome is decisions[1].outcome and not _went_elsewhere(left, right):
