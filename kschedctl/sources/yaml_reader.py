@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 import yaml
@@ -75,56 +76,59 @@ class _Builder:
     def __init__(self, text: bytes, origin: str) -> None:
         self.text, self.origin = text, origin
         self.events: Iterator[Any] = iter(getattr(yaml, "CSafeLoader", yaml.SafeLoader)(text).get_event, None)
-        self.anchors: dict[str, tuple[Any, int]] = {}
-        self.values = 0
+        self.anchors: dict[str, Any] = {}
         self.aliased_values = 0
+        # The key at which the last mapping broke off, since it began another document.
+        self.appended: ScalarEvent | None = None
 
     def documents(self) -> Iterator[tuple[int, Any]]:
         for event in self.events:
             if isinstance(event, MappingStartEvent):
-                yield from ((_line(start), mapping) for start, mapping in self.mappings(event, depth=0))
+                yield _line(event), self.mapping(self.events, depth=0)
+                while (start := self.appended) is not None:
+                    self.appended = None
+                    yield _line(start), self.mapping(chain([start], self.events), depth=0)
             elif isinstance(event, yaml.NodeEvent) and (value := self.value(event, 0)) is not None:
                 yield _line(event), value
 
     def value(self, event: Any, depth: int) -> Any:
-        before = self.values
-        self.values += 1
         if type(event) is ScalarEvent:  # most are, so they go first
             is_text = event.style or event.tag in _STRING_TAGS
             result: Any = event.value if is_text else _plain_scalar(event.value)
         elif depth > MAX_DEPTH:
             raise self.refusal(event, f"nested more than {MAX_DEPTH} levels deep")
         elif type(event) is MappingStartEvent:
-            ((_, result),) = self.mappings(event, depth + 1)
+            result = self.mapping(self.events, depth + 1)
         elif type(event) is SequenceStartEvent:
             result = []
             while type(item := next(self.events)) is not SequenceEndEvent:
                 result.append(self.value(item, depth + 1))
         else:
-            self.values = before
             return self.alias(event)
         if event.anchor:
-            self.anchors[event.anchor] = result, self.values - before
+            self.anchors[event.anchor] = result
         return result
 
-    def mappings(self, start: Any, depth: int) -> Iterator[tuple[Any, dict[str, Any]]]:
-        """A mapping and its first event; at the top, several if outputs were appended without `---`."""
-        inherited: dict[str, Any] = {}
+    def mapping(self, keys: Iterator[Any], depth: int) -> dict[str, Any]:
+        """At the top, a second apiVersion ends it, as when outputs were appended without `---`."""
+        inherited: dict[str, Any] | None = None
         entries: dict[str, Any] = {}
-        while type(event := next(self.events)) is not MappingEndEvent:
+        for event in keys:
+            if type(event) is MappingEndEvent:
+                break
             if type(key := self.value(event, depth)) is not str:
                 key = self.as_key(key, event)
-            value = self.value(next(self.events), depth)
-            if key == "<<":
-                inherited = self.merge(event, value) | inherited
-                continue
             if key in entries:
                 if depth or key != "apiVersion":
                     raise self.refusal(event, f'the key "{key}" appears twice')
-                yield start, inherited | entries
-                start, inherited, entries = event, {}, {}
-            entries[key] = value
-        yield start, inherited | entries if inherited else entries
+                self.appended = event
+                break
+            value = self.value(next(self.events), depth)
+            if key == "<<":
+                inherited = self.merge(event, value) | (inherited or {})
+            else:
+                entries[key] = value
+        return inherited | entries if inherited else entries
 
     def as_key(self, key: object, event: Any) -> str:
         if isinstance(key, dict | list) or key is None:
@@ -142,9 +146,8 @@ class _Builder:
     def alias(self, event: Any) -> Any:
         if event.anchor not in self.anchors:
             raise self.refusal(event, f"the alias *{event.anchor} has no anchor before it")
-        value, size = self.anchors[event.anchor]
-        self.values += size
-        self.aliased_values += size
+        value = self.anchors[event.anchor]
+        self.aliased_values += _size(value)
         if self.aliased_values > MAX_ALIASED_VALUES:
             raise self.refusal(event, f"aliases expand to more than {MAX_ALIASED_VALUES:,} values")
         return value
@@ -155,3 +158,15 @@ class _Builder:
 
 def _line(event: Any) -> int:
     return int(event.start_mark.line) + 1
+
+
+def _size(value: Any) -> int:
+    """Its keys and values, however deep. The aliases in it have been counted, so there is a limit."""
+    size, unseen = 0, [value]
+    while unseen:
+        size += 1
+        if isinstance(item := unseen.pop(), list):
+            unseen += item
+        elif isinstance(item, dict):
+            unseen += chain(item, item.values())
+    return size
