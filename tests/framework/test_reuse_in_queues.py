@@ -8,7 +8,7 @@ from kschedctl.api.pod import Pod
 from kschedctl.framework.chance import Chance
 from kschedctl.framework.reuse import Reuse
 from kschedctl.framework.schedule_one import schedule_one
-from kschedctl.plugins.volumes import usage
+from kschedctl.plugins.volumes.usage import Usages
 from tests.config.building import BALANCE, FIT, off, on
 from tests.devices.building import GPU_CLASS, gpu, holder
 from tests.dry_runs.drawing import drawn_nodes, drawn_workload
@@ -75,22 +75,37 @@ def drawn_run(seed):
     yield decisions(queue)
 
 
+def bound_claim(name, volume):
+    bound = claim(name, "")
+    bound["spec"]["volumeName"] = volume
+    annotate(bound, "pv.kubernetes.io/bind-completed", "yes")
+    return bound
+
+
+def csi_volume(name, driver, handle):
+    return build("PersistentVolume", name, spec={"csi": {"driver": driver, "volumeHandle": handle}})
+
+
+def csi_node(name, limits):
+    drivers = [{"name": driver, "allocatable": {"count": count}} for driver, count in limits.items()]
+    return build("CSINode", name, spec={"drivers": drivers})
+
+
+def attachment(name, driver, host, volume):
+    spec = {"attacher": driver, "nodeName": host, "source": {"persistentVolumeName": volume}}
+    return build("VolumeAttachment", name, spec=spec)
+
+
 def drawn_storage(rng, name):
     """Something that bears on the count of a node's volumes. Names repeat, so it often replaces another."""
-    driver, number = rng.choice(DRIVERS), rng.randrange(len(CLAIMS))
+    driver, volume = rng.choice(DRIVERS), rng.choice(VOLUMES)
     if name in CLAIMS:
-        bound = claim(name, "")
-        bound["spec"]["volumeName"] = f"pv{number}"
-        annotate(bound, "pv.kubernetes.io/bind-completed", "yes")
-        return bound
+        return bound_claim(name, volume)
     if name in VOLUMES:
-        return build("PersistentVolume", name, spec={"csi": {"driver": driver, "volumeHandle": f"h{number}"}})
+        return csi_volume(name, driver, f"handle-{volume}")
     if name in HOSTS:
-        drivers = [{"name": each, "allocatable": {"count": rng.randint(1, 3)}} for each in DRIVERS]
-        return build("CSINode", name, spec={"drivers": drivers})
-    source = {"persistentVolumeName": f"pv{number}"}
-    spec = {"attacher": driver, "nodeName": rng.choice(HOSTS), "source": source}
-    return build("VolumeAttachment", name, spec=spec)
+        return csi_node(name, {each: rng.randint(1, 3) for each in DRIVERS})
+    return attachment(name, driver, rng.choice(HOSTS), volume)
 
 
 def drawn_run_with_volumes(seed):
@@ -113,7 +128,7 @@ def drawn_run_with_volumes(seed):
 def assert_reuse_changes_nothing(monkeypatch, run):
     reused = list(run())
     monkeypatch.setattr(Reuse, "results_for", lambda *_: None)
-    monkeypatch.setattr(usage, "_USAGES_KEPT", 0)
+    monkeypatch.setattr(Usages, "of", lambda _: Usages())
     assert reused == list(run())
 
 
@@ -125,6 +140,23 @@ def test_pods_of_many_shapes_go_where_they_would_without_reuse(monkeypatch, seed
 @pytest.mark.parametrize("seed", range(20))
 def test_pods_with_volumes_go_where_they_would_without_reuse(monkeypatch, seed):
     assert_reuse_changes_nothing(monkeypatch, lambda: drawn_run_with_volumes(seed))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [attachment("record", "disk", "a", "spare"), csi_node("a", {"disk": 1})],
+    ids=lambda o: o["kind"],
+)
+def test_a_node_that_had_room_for_one_more_volume_is_counted_anew(change):
+    storage = [csi_node("a", {"disk": 2}), attachment("record", "disk", "a", "old")]
+    for name in ("old", "new", "spare"):
+        storage += [bound_claim(name, name), csi_volume(name, "disk", name)]
+    pods = [pod("old", nodeName="a", volumes=mounting("old")), pod("new", volumes=mounting("new"))]
+    simulation = queue_of([node("a"), *storage, *pods], [{}], "1.34").simulation
+    new = simulation.cluster.get(Pod, "new", "default")
+    assert simulation.attempt(new, simulation.profile_for(new)).node == 0
+    simulation.cluster.put(decoded(change))
+    assert "exceed max volume count" in simulation.attempt(new, simulation.profile_for(new)).message
 
 
 def test_a_shared_device_that_is_freed_changes_the_balance_of_every_node(monkeypatch):

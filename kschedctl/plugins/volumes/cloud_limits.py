@@ -18,9 +18,9 @@ from kschedctl.framework.failure import Failure, Refusal
 from kschedctl.framework.status import SKIP, SUCCESS, Status, error
 from kschedctl.plugins.volumes.attachments import allocatable_limits
 from kschedctl.plugins.volumes.claims import Mounts, VolumePlugin, mounts_of, volume_of
-from kschedctl.plugins.volumes.limits import Load, TooManyVolumes, claim_fault
+from kschedctl.plugins.volumes.limits import TooManyVolumes, claim_fault
 from kschedctl.plugins.volumes.migration import MIGRATIONS
-from kschedctl.plugins.volumes.usage import mounting_pods, ownership_faults
+from kschedctl.plugins.volumes.usage import Load, mounting_pods, ownership_faults
 
 _BETA_INSTANCE_TYPE = "beta.kubernetes.io/instance-type"
 

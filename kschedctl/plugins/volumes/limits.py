@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from kschedctl.api.changes import Path
-from kschedctl.api.pod import Pod
 from kschedctl.api.storage import CSIDriver, CSINode
 from kschedctl.cluster.table import Ints, Mask
 from kschedctl.cluster.view import View
@@ -19,13 +17,7 @@ from kschedctl.framework.failure import Failure, Obstacle, Refusal
 from kschedctl.framework.remedy import Remedy, is_movable, moving
 from kschedctl.framework.status import SKIP, SUCCESS, PluginError, Status, error, unschedulable
 from kschedctl.phrases import counted
-from kschedctl.plugins.volumes.attachments import (
-    AttachLimits,
-    Attachment,
-    NodeLimits,
-    attachments,
-    node_limits,
-)
+from kschedctl.plugins.volumes.attachments import AttachLimits, Attachment, attachments, node_limits
 from kschedctl.plugins.volumes.claims import (
     MissingClaim,
     Mounts,
@@ -36,16 +28,7 @@ from kschedctl.plugins.volumes.claims import (
     uses_of,
 )
 from kschedctl.plugins.volumes.migration import MIGRATIONS
-from kschedctl.plugins.volumes.usage import HasEphemeral, Usage, Usages, VolumeCount, mounting_pods
-
-
-class Load(NamedTuple):
-    attached: int
-    new: int
-    limit: int
-    # The pods that attach volumes of the driver, with how many.
-    users: Counter[Pod]
-    unused: int
+from kschedctl.plugins.volumes.usage import HasEphemeral, Load, Usages, VolumeCount
 
 
 @dataclass(eq=False)
@@ -117,23 +100,20 @@ class NodeVolumeLimits(VolumePlugin):
             return
         if (mounts := mounts_of(cycle.pod)) is None:
             return
+        needs = _Needs(cycle, mounts)
         if cycle.behaviours.attach_limits_need_the_driver:
-            yield from _missing_drivers(cycle, view, mounts)
+            yield from _missing_drivers(cycle, view, needs)
         limits = node_limits(cycle.cluster, cycle.behaviours)
         if not limits.by_row:
             return
-        usages = Usages(cycle)
         overloads: dict[str, dict[int, Load]] = defaultdict(dict)
-        for position, pods in mounting_pods(view, _tight_nodes(view, mounts, limits)).items():
-            node = limits.by_row[row := view.nodes.item(position)]
-            if not (own := attachments(cycle, mounts, node.csi_node)):
+        for position, usage in Usages.of(cycle).at(cycle, view, _tight_nodes(view, mounts, limits)).items():
+            if not (own := needs.on(usage.node.csi_node)):
                 continue
-            usage = usages.of(row, node, pods)
             if usage.ownership_fault:
                 yield Refusal(cycle, view, view.only([position]), error(usage.ownership_fault))
-            for driver, load in _loads(node, usage, own):
-                if load.attached + load.new > load.limit:
-                    overloads[driver][position] = load
+            for driver, load in usage.overloads(own).items():
+                overloads[driver][position] = load
         for driver, loads in overloads.items():
             yield TooManyVolumes(cycle, view, view.only(loads), driver, loads)
 
@@ -154,18 +134,28 @@ def claim_fault(cycle: Cycle, view: View) -> Failure | None:
     return None
 
 
-def _missing_drivers(cycle: Cycle, view: View, mounts: Mounts) -> Iterator[Failure]:
+class _Needs:
+    """What the pod would attach, which depends only on the in-tree plugins that a node has migrated."""
+
+    def __init__(self, cycle: Cycle, mounts: Mounts) -> None:
+        self._cycle, self._mounts = cycle, mounts
+        self._known: dict[str | None, set[Attachment]] = {}
+
+    def on(self, csi_node: CSINode | None) -> set[Attachment]:
+        migrated = csi_node.metadata.annotations.migrated_plugins if csi_node else None
+        if migrated not in self._known:
+            self._known[migrated] = attachments(self._cycle, self._mounts, csi_node)
+        return self._known[migrated]
+
+
+def _missing_drivers(cycle: Cycle, view: View, needs: _Needs) -> Iterator[Failure]:
     cluster = cycle.cluster
     insisting = {each.name for each in cluster.all(CSIDriver) if each.spec.prevent_pod_scheduling_if_missing}
     missing: dict[str, Mask] = defaultdict(lambda: np.zeros(len(view), np.bool_))
-    # What the pod needs depends only on which in-tree plugins a node has migrated.
-    needs: dict[str | None, set[str]] = {}
     for position, row in enumerate(view.nodes.tolist() if insisting else ()):
         csi_node = cluster.get(CSINode, cluster.nodes[row].name)
-        migrated = csi_node.metadata.annotations.migrated_plugins if csi_node else None
-        if migrated not in needs:
-            needs[migrated] = insisting & {each.driver for each in attachments(cycle, mounts, csi_node)}
-        for driver in needs[migrated] - {each.name for each in (csi_node.spec.drivers if csi_node else ())}:
+        needed = insisting & {each.driver for each in needs.on(csi_node)}
+        for driver in needed - {each.name for each in (csi_node.spec.drivers if csi_node else ())}:
             missing[driver][position] = True
     for driver in sorted(missing):
         yield DriverMissing(cycle, view, missing[driver], driver)
@@ -177,14 +167,3 @@ def _tight_nodes(view: View, mounts: Mounts, limits: AttachLimits) -> Mask:
     tight: Mask = view.total(VolumeCount()) + VolumeCount().weigh(mounts) > room
     tight |= (view.total(HasEphemeral()) > 0) & np.isfinite(room)
     return tight
-
-
-def _loads(node: NodeLimits, usage: Usage, own: set[Attachment]) -> Iterator[tuple[str, Load]]:
-    new = [each.driver for each in own - usage.in_use]
-    for driver in sorted(set(new)):
-        if (limit := node.of(driver)) is not None:
-            unused = usage.unused[driver]
-            yield (
-                driver,
-                Load(usage.used[driver] + unused, new.count(driver), limit, usage.users[driver], unused),
-            )

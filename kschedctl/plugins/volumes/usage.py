@@ -21,7 +21,7 @@ from kschedctl.cluster.cluster import Cluster
 from kschedctl.cluster.table import Ints, Mask, Measure, keep_recent
 from kschedctl.cluster.view import Placements, View
 from kschedctl.framework.cycle import Cycle
-from kschedctl.plugins.volumes.attachments import Attachment, NodeLimits, attachments
+from kschedctl.plugins.volumes.attachments import Attachment, NodeLimits, attachments, node_limits
 from kschedctl.plugins.volumes.claims import Mounts, mounts_of, ownership_fault
 
 _USAGES_KEPT = 2**13
@@ -83,38 +83,89 @@ def ownership_faults(cluster: Cluster, pods: tuple[Pod, ...]) -> Iterator[str]:
                 yield fault
 
 
-class Usage(NamedTuple):
-    in_use: set[Attachment]
-    # By driver: how many the pods attach, how many only a VolumeAttachment names, and each pod's share.
-    used: Counter[str]
-    unused: Counter[str]
-    users: defaultdict[str, Counter[Pod]]
-    ownership_fault: str | None
+class Load(NamedTuple):
+    attached: int
+    new: int
+    limit: int
+    # The pods that attach volumes of the driver, with how many.
+    users: Counter[Pod]
+    unused: int
+
+
+class Usage:
+    """What these pods attach to a node."""
+
+    def __init__(self, cycle: Cycle, node: NodeLimits, pods: tuple[Pod, ...]) -> None:
+        self.node, self.ownership_fault = node, next(ownership_faults(cycle.cluster, pods), None)
+        self._in_use: set[Attachment] = set()
+        self._users = defaultdict[str, Counter[Pod]](Counter)
+        for pod in pods:
+            for each in attachments(cycle, mounts, node.csi_node) if (mounts := mounts_of(pod)) else ():
+                self._in_use.add(each)
+                self._users[each.driver][pod] += 1
+        # Those that only a VolumeAttachment names.
+        self._unused = (
+            node.attached - self._in_use if cycle.behaviours.attach_limits_count_attachments else set()
+        )
+        self._overloads: dict[tuple[str, ...], dict[str, Load]] = {}
+
+    def overloads(self, own: set[Attachment]) -> dict[str, Load]:
+        """By driver, where a pod with these would pass the limit."""
+        new = tuple([each.driver for each in own if each not in self._in_use])
+        if new not in self._overloads:
+            self._overloads[new] = {
+                driver: load for driver, load in self._loads(new) if load.attached + load.new > load.limit
+            }
+        return self._overloads[new]
+
+    def _loads(self, new: tuple[str, ...]) -> Iterator[tuple[str, Load]]:
+        for driver in sorted(set(new)):
+            if (limit := self.node.of(driver)) is not None:
+                used, unused = (
+                    sum(each.driver == driver for each in group) for group in (self._in_use, self._unused)
+                )
+                yield driver, Load(used + unused, new.count(driver), limit, self._users[driver], unused)
 
 
 class Usages:
     """A full node is asked about for every newcomer with a volume, and its own pods seldom change."""
 
-    def __init__(self, cycle: Cycle) -> None:
-        self._cycle = cycle
-        self._known = cycle.cluster.derived(_usages_so_far)[cycle.behaviours]
+    def __init__(self) -> None:
+        # By node, as its pods were after the moves that have been seen.
+        self._standing: dict[int, Usage] = {}
+        self._seen = 0
+        # By node and pods, for the what-ifs of preemption as well.
+        self._known: dict[tuple[int, tuple[Pod, ...]], Usage] = {}
 
-    def of(self, row: int, node: NodeLimits, pods: tuple[Pod, ...]) -> Usage:
-        usage = self._known.pop((row, pods), None) or self._counted(node, pods)
-        keep_recent(self._known, (row, pods), usage, _USAGES_KEPT)
-        return usage
+    @staticmethod
+    def of(cycle: Cycle) -> Usages:
+        return cycle.cluster.derived(_usages_so_far)[cycle.behaviours]
 
-    def _counted(self, node: NodeLimits, pods: tuple[Pod, ...]) -> Usage:
-        cycle, in_use, users = self._cycle, set(), defaultdict[str, Counter[Pod]](Counter)
-        for pod in pods:
-            for each in attachments(cycle, mounts, node.csi_node) if (mounts := mounts_of(pod)) else ():
-                in_use.add(each)
-                users[each.driver][pod] += 1
-        unused = node.attached - in_use if cycle.behaviours.attach_limits_count_attachments else ()
-        used, left = (Counter(each.driver for each in group) for group in (in_use, unused))
-        return Usage(in_use, used, left, users, next(ownership_faults(cycle.cluster, pods), None))
+    def at(self, cycle: Cycle, view: View, wanted: Mask) -> dict[int, Usage]:
+        """For the wanted positions, in order. Their nodes must have limits."""
+        self._catch_up(cycle.cluster)
+        what_ifs = {*view.added.positions.tolist(), *view.removed.positions.tolist()}
+        rows = dict(zip(wanted.nonzero()[0].tolist(), view.nodes[wanted].tolist(), strict=True))
+        unknown = (
+            position for position, row in rows.items() if position in what_ifs or row not in self._standing
+        )
+        limits, found = node_limits(cycle.cluster, cycle.behaviours).by_row, dict[int, Usage]()
+        for position, pods in mounting_pods(view, view.only(unknown)).items():
+            row = rows[position]
+            usage = self._known.pop((row, pods), None) or Usage(cycle, limits[row], pods)
+            keep_recent(self._known, (row, pods), usage, _USAGES_KEPT)
+            found[position] = usage
+            if position not in what_ifs:
+                self._standing[row] = usage
+        return {position: found.get(position) or self._standing[row] for position, row in rows.items()}
+
+    def _catch_up(self, cluster: Cluster) -> None:
+        for shape, node, _ in cluster.moves[self._seen :] if self._standing else ():
+            if node in self._standing and mounts_of(cluster.pods.shapes[shape]):
+                del self._standing[node]
+        self._seen = len(cluster.moves)
 
 
-def _usages_so_far(cluster: Cluster) -> defaultdict[Behaviours, dict[tuple[int, tuple[Pod, ...]], Usage]]:
+def _usages_so_far(cluster: Cluster) -> defaultdict[Behaviours, Usages]:
     cluster.depend_on(CSINode, PersistentVolume, PersistentVolumeClaim, StorageClass, VolumeAttachment)
-    return defaultdict(dict)
+    return defaultdict(Usages)
