@@ -134,8 +134,7 @@ def drain(
     from kschedctl.render.drain import drain_document, drain_page
     from kschedctl.simulation.node_edits import find_nodes
 
-    names = [name.removeprefix("node/") for name in names or ()]  # as `kubectl get -o name` prints them
-    if not (targets := [*names, *([f"[{selector}]"] if selector else ())]):
+    if not (targets := [*(names or ()), *([f"[{selector}]"] if selector else ())]):
         raise InputError("name the nodes to drain, or give -l")
     setting = prepare(source, scheduler, what_if, InputFlags(namespace=namespace))
     simulation = setting.simulation

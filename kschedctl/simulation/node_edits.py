@@ -18,7 +18,7 @@ _OUTAGES = ("node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable")
 
 
 def find_nodes(cluster: Cluster, text: str) -> list[Node]:
-    """A name, or a label selector in brackets."""
+    """A name, also as `kubectl get -o name` prints it, or a label selector in brackets."""
     if not len(cluster.nodes):
         raise InputError(
             f"cannot look for {quoted(text)}: no nodes were read. The dump may lack them, or you may lack "
@@ -29,9 +29,9 @@ def find_nodes(cluster: Cluster, text: str) -> list[Node]:
         if nodes := [node for node in cluster.nodes.rows if selector.matches(node.labels)]:
             return nodes
         raise InputError(f"no node has {selector}")
-    if (node := cluster.get(Node, text)) is None:
-        hint = did_you_mean(text, (node.name for node in cluster.nodes.rows))
-        raise InputError(f"no node {quoted(text)}{hint}")
+    if (node := cluster.get(Node, name := text.removeprefix("node/"))) is None:
+        hint = did_you_mean(name, (node.name for node in cluster.nodes.rows))
+        raise InputError(f"no node {quoted(name)}{hint}")
     return [node]
 
 

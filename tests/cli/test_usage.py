@@ -11,6 +11,7 @@ from tests.running import kschedctl
     [
         ("explain deploy checkout web -n shop", "explain deploy/checkout deploy/web -n shop"),
         ("drain node/general-1", "drain general-1"),
+        ("explain -A --cordon node/general-1", "explain -A --cordon general-1"),
     ],
 )
 def test_objects_may_be_named_as_for_kubectl(habit, usual):
