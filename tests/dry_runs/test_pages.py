@@ -1,0 +1,53 @@
+"""What the pages of place, capacity and drain tell a reader."""
+
+import json
+
+from tests.dry_runs.building import apart, deployment, make, nodes, pace, revised, running
+from tests.referee.scenarios.objects import container
+from tests.running import kschedctl
+
+
+def test_markdown_keeps_the_remarks_of_a_column_without_a_header(ask):
+    web = deployment(cpu="3", strategy=pace(1, 0))
+    page = ask("place", [*nodes(1), *running(web, ["n1"])], [revised(web)], output="markdown").out
+    assert "| RollingUpdate deadlocks with 1 old pod left<br>the rest wait for " in page
+
+
+def test_a_daemon_set_that_fails_alike_on_each_node_is_explained_once():
+    exporter = container("main") | {"ports": [{"containerPort": 9100, "hostPort": 9100}]}
+    manifest = make("DaemonSet", pods={"containers": [exporter], "tolerations": [{"operator": "Exists"}]})
+    page = kschedctl("place", "--demo", "-f", "-", stdin=json.dumps(manifest)).prose
+    assert page.count("without a node") == 1
+    assert "host port 9100/TCP is taken" in page
+    assert "pinned" not in page
+
+
+def test_brief_failures_word_a_fix_as_explain_does_and_say_where_the_commands_are(ask):
+    page = ask("place", nodes(1), [deployment(name, "5") for name in "abc"], output="table").prose
+    assert page.count('Fix: Lower the CPU request of "main" to 4 (then this pod goes to n1)') == 3
+    assert "the commands, see -o wide." in page
+
+
+def test_pods_that_fit_only_because_they_request_nothing_are_pointed_out(ask):
+    manifests = [deployment("sized"), deployment("bare", pods={"containers": [container("main")]})]
+    page = ask("place", nodes(1), manifests, output="table").prose
+    assert "The pods of Deployment/bare request no CPU or memory" in page
+
+
+def test_the_table_has_a_row_for_each_workload_and_wide_lists_the_pods(ask):
+    manifests = [deployment("api", replicas=3), deployment("large", "9", 2)]
+    page, wide = (ask("place", nodes(3), manifests, output=form).prose for form in ("table", "wide"))
+    assert page.startswith("2 of 5 pods would get no node")
+    assert "Deployment/api 3/3 3 nodes, 3 zones 1 in a, 1 in b and 1 in c" in page
+    assert page.count("default/Deployment/large: 2 pods without a node") == 1
+    assert "CPU 0% 25% +3" in page
+    assert (page.count("Scheduled"), wide.count("Scheduled")) == (0, 3)
+
+
+def test_a_deadlock_is_in_the_headline(ask):
+    manifest = deployment(replicas=2, pods=apart())
+    page = ask(
+        "place", [*nodes(2), *running(manifest, ["n1", "n2"])], [revised(manifest)], output="table"
+    ).prose
+    assert "1 rollout would deadlock" in page
+    assert "RollingUpdate deadlocks with 2 old pods left" in page
