@@ -8,27 +8,9 @@ import pytest
 from kschedctl.api.changes import Delete, Edit, Patch, apply_edits, dotted, merged
 from kschedctl.api.node import Node
 from kschedctl.api.pod import Pod
+from tests.explain.applying import patched
 
 KEYS = ["a", "b", "0", "x/y", "~1"]
-
-
-def patched(document, operations):
-    """RFC 6902's add, replace and remove, strict about what must exist."""
-    for operation in copy.deepcopy(operations):
-        *steps, last = (
-            step.replace("~1", "/").replace("~0", "~") for step in operation["path"].split("/")[1:]
-        )
-        parent = document
-        for step in steps:
-            parent = parent[int(step) if isinstance(parent, list) else step]
-        if isinstance(parent, list):
-            last = len(parent) if last == "-" else int(last)
-            assert last <= len(parent)
-        if operation["op"] != "add":
-            del parent[last]
-        if operation["op"] != "remove":
-            (parent.insert if isinstance(parent, list) else parent.__setitem__)(last, operation["value"])
-    return document
 
 
 @pytest.mark.parametrize(
@@ -51,7 +33,7 @@ def patched(document, operations):
 def test_edits(before, edits, after):
     document = copy.deepcopy(before)
     operations = apply_edits(document, edits)
-    assert document == patched(copy.deepcopy(before), operations) == after
+    assert document == patched(before, operations) == after
 
 
 @pytest.mark.parametrize(

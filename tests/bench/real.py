@@ -8,7 +8,7 @@ from tests.bench.clusters import replica
 from tests.bench.files import drawn, with_bulk
 from tests.bench.timing import KSCHEDCTL, best_of
 from tests.referee.control_plane import running, wait_for
-from tests.referee.record import DEFAULT_CONFIG
+from tests.referee.scenarios.objects import DEFAULT_CONFIG
 
 BOUND = "Successfully bound pod to node"
 

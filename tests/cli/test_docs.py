@@ -10,8 +10,10 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from kschedctl.api.caveats import CaveatCode
-from tests.custom.serving import running
 from tests.running import kschedctl
+from tests.serving import running
+
+pytestmark = pytest.mark.usefixtures("in_the_checkout")
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -37,11 +39,6 @@ def commands():
 def extender_url():
     with running(runpy.run_path(str(ROOT / "examples/plugins/extender.py"))["Extender"]) as url:
         yield url
-
-
-@pytest.fixture(autouse=True)
-def in_the_checkout(monkeypatch):
-    monkeypatch.chdir(ROOT)
 
 
 @pytest.mark.parametrize("arguments", commands(), ids=" ".join)

@@ -1,10 +1,10 @@
 """Configs that kube-scheduler 1.34 starts with, and those that it refuses. The live tests prove each."""
 
 from tests.config.building import BALANCE, FIT, GROUP, args, config, extender, off, on, profile
+from tests.referee.scenarios.objects import PREFERRED, REQUIRED, ZONE
 
-REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 SHAPE = {"shape": [{"utilization": 0, "score": 0}, {"utilization": 100, "score": 10}]}
-ZONES = {"maxSkew": 1, "topologyKey": "topology.kubernetes.io/zone", "whenUnsatisfiable": "DoNotSchedule"}
+ZONES = {"maxSkew": 1, "topologyKey": ZONE, "whenUnsatisfiable": "DoNotSchedule"}
 GPU = {"name": "example.com/gpu", "ignoredByScheduler": True}
 SLOW = {"leaseDuration": "2m17s", "renewDeadline": "1m47s", "retryPeriod": "26s"}
 
@@ -90,9 +90,7 @@ VALID = {
     "a bad preference that weighs nothing": args(
         "NodeAffinity",
         addedAffinity={
-            "preferredDuringSchedulingIgnoredDuringExecution": [
-                {"weight": 0, "preference": {"matchExpressions": [{"key": "a", "operator": "Is"}]}}
-            ]
+            PREFERRED: [{"weight": 0, "preference": {"matchExpressions": [{"key": "a", "operator": "Is"}]}}]
         },
     ),
     "zeros that are not the defaults": profile(

@@ -18,6 +18,8 @@ from tests.config.building import (
     view,
 )
 from tests.config.cases import OLD, SHAPE, added, ratio, scoring
+from tests.explain.building import node, pod
+from tests.referee.scenarios.objects import annotate
 from tests.running import kschedctl, saved
 
 OLD_WEIGHTS = {"TaintToleration": 1, "NodeAffinity": 1, "InterPodAffinity": 1}
@@ -47,24 +49,10 @@ def args_of(document, plugin):
 
 
 def explain(folder, document, *objects):
-    pod = {
-        "apiVersion": "v1",
-        "kind": "Pod",
-        "metadata": {"name": "web"},
-        "spec": {"containers": [{"name": "c"}]},
-    }
-    pod["metadata"]["ownerReferences"] = [
-        {"kind": "ReplicaSet", "name": "web", "uid": "1", "controller": True}
-    ]
-    cluster = saved(folder, "cluster.json", [*objects, pod])
+    cluster = saved(folder, "cluster.json", [*objects, pod(owner="ReplicaSet/web")])
     return kschedctl(
         "explain", "web", "--snapshot", cluster, "--config", "-", "-o", "json", stdin=json.dumps(document)
     )
-
-
-def node(name, **metadata):
-    status = {"allocatable": {"cpu": "4", "memory": "4Gi", "pods": "10"}}
-    return {"apiVersion": "v1", "kind": "Node", "metadata": {"name": name, **metadata}, "status": status}
 
 
 def test_v1beta3_differs_from_v1_in_its_name_alone():
@@ -207,10 +195,10 @@ def test_node_prefer_avoid_pods_shuns_only_the_nodes_that_name_the_controller(tm
             {"preferAvoidPods": [{"podSignature": {"podController": {"kind": "ReplicaSet", "uid": uid}}}]}
         )
 
-    texts = {"ours": avoiding("1"), "another": avoiding("2"), "garbled": "{"}
-    nodes = [
-        node(n, annotations={"scheduler.alpha.kubernetes.io/preferAvoidPods": t}) for n, t in texts.items()
-    ]
+    texts = {"ours": avoiding("uid-of-web"), "another": avoiding("2"), "garbled": "{"}
+    nodes = list(map(node, texts))
+    for each, text in zip(nodes, texts.values(), strict=True):
+        annotate(each, "scheduler.alpha.kubernetes.io/preferAvoidPods", text)
     old = policy(priorities=priorities(NodePreferAvoidPodsPriority=10))
     totals = {
         each["name"]: each["total"] for each in explain(tmp_path, old, *nodes, node("plain")).pod["nodes"]

@@ -1,11 +1,7 @@
 """`config view` and `plugins` as people read them."""
 
-import json
-
 import pytest
 
-from kschedctl.cli.options import Format
-from kschedctl.cli.plugins import plugins
 from tests.config.building import FIT, extender, off, on, profile, view
 from tests.running import kschedctl
 
@@ -61,17 +57,15 @@ def test_the_examples_can_be_viewed_and_those_in_v1_are_flawless(pytestconfig):
         assert (verdict["errors"], verdict["warnings"]) == ([], [])
 
 
-def test_plugins_lists_points_weights_and_purposes(capsys):
-    plugins(Format.JSON)
-    listed = {each["name"]: each for each in json.loads(capsys.readouterr().out)["plugins"]}
+def test_plugins_lists_points_weights_and_purposes():
+    listed = {each["name"]: each for each in kschedctl("plugins", "-o", "json").json["plugins"]}
     assert listed["TaintToleration"]["extensionPoints"] == ["filter", "preScore", "score"]
     assert [listed[name]["weight"] for name in ("TaintToleration", FIT, "NodeName")] == [3, 1, None]
     assert all(each["purpose"] for each in listed.values())
 
 
-def test_plugins_sets_apart_those_that_do_not_run_by_default(capsys):
-    plugins(kubernetes_version="1.33")
-    prose = " ".join(capsys.readouterr().out.split())
+def test_plugins_sets_apart_those_that_do_not_run_by_default():
+    prose = kschedctl("plugins", "--kubernetes-version", "1.33").prose
     assert "NodeAffinity 2 preFilter, filter, preScore, score" in prose
     assert "From kube-scheduler, off by default DynamicResources" in prose
     assert "From scheduler-plugins, off by default Coscheduling" in prose

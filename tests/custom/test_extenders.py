@@ -1,16 +1,16 @@
 """HTTP extenders: when they are called, and what becomes of their answers."""
 
 import ssl
-import subprocess
 import threading
 
 import pytest
 
 from kschedctl.plugins.extender import transport
-from tests.custom.serving import HEADER, extender, keeping, names_in
+from tests.config.building import config
 from tests.explain.building import explain, node, pod, taint
 from tests.referee.control_plane import free_port
 from tests.running import kschedctl, saved
+from tests.serving import extender, keeping, names_in, self_signed
 
 CLUSTER = [node("n0"), node("n1"), node("n2"), node("n3", taints=[taint("gpu")]), pod()]
 FILTER = {"filterVerb": "filter", "nodeCacheCapable": True}
@@ -19,9 +19,9 @@ FILTER = {"filterVerb": "filter", "nodeCacheCapable": True}
 @pytest.fixture
 def ask(tmp_path):
     def run(entries, *flags, cluster=CLUSTER, call=True, form="json"):
-        config = saved(tmp_path, "config.json", HEADER | {"extenders": entries})
+        file = saved(tmp_path, "config.json", config(extenders=entries))
         return explain(
-            tmp_path, cluster, "web", "--config", config, "-o", form, *["--call-extenders"] * call, *flags
+            tmp_path, cluster, "web", "--config", file, "-o", form, *["--call-extenders"] * call, *flags
         )
 
     return run
@@ -176,14 +176,7 @@ def test_the_search_for_fixes_makes_few_calls(ask):
 
 
 def test_tls_is_checked_as_the_config_says(ask, tmp_path):
-    key, certificate = tmp_path / "key.pem", tmp_path / "cert.pem"
-    request = (
-        "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=extender -addext "
-        "subjectAltName=DNS:extender"
-    )
-    subprocess.run(
-        ["openssl", *request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True
-    )
+    certificate, key = self_signed(tmp_path, "DNS:extender")
     context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=certificate)
     context.load_cert_chain(certificate, key)
     context.verify_mode = ssl.CERT_REQUIRED

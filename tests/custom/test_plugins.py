@@ -4,7 +4,7 @@ import textwrap
 
 import pytest
 
-from tests.custom.serving import HEADER
+from tests.config.building import off, on, profile
 from tests.explain.building import mounting, node, pod
 from tests.running import kschedctl, saved
 
@@ -19,8 +19,8 @@ def run(tmp_path):
             f"from kschedctl.plugin import *\nfrom kschedctl.plugin import columns\nclass Mine({base}):\n"
         )
         (tmp_path / "mine.py").write_text(source + textwrap.indent(textwrap.dedent(body), "    "))
-        plugins = {"multiPoint": {"enabled": [{"name": "Mine"}]}, **(plugins or {})}
-        config = saved(tmp_path, "config.json", HEADER | {"profiles": [{"plugins": plugins}]})
+        plugins = {"multiPoint": on("Mine"), **(plugins or {})}
+        config = saved(tmp_path, "config.json", profile(**plugins))
         arguments = [config if each == "CONFIG" else each for each in arguments or ("explain", "web")]
         flags = [
             "--snapshot",
@@ -70,7 +70,7 @@ def test_every_extension_point_is_called_in_order(run):
     steps = "pre_filter filter pre_score reserve permit pre_bind bind post_bind"
     body = "".join(f"def {step}(self, *arguments): pass\n" for step in ["pre_enqueue", *steps.split()])
     body += "def score(self, state, pod, node): return 7\n"
-    binders = {"bind": {"disabled": [{"name": "DefaultBinder"}]}}
+    binders = {"bind": off("DefaultBinder")}
     trace = run(body, "explain", "web", "--trace", plugins=binders).pod["trace"]
     points = "PreEnqueue PreFilter Filter PreScore Score Reserve Permit PreBind Bind PostBind"
     assert [step["point"] for step in trace if step["plugin"] == "Mine"] == points.split()
@@ -101,7 +101,7 @@ def test_each_answer_has_its_effect(run, body, outcome, node_name):
 
 def test_a_queue_sort_orders_place(run, tmp_path):
     manifests = saved(tmp_path, "p.json", [pod("a"), pod("c"), pod("b")])
-    sorters = {"queueSort": {"disabled": [{"name": "PrioritySort"}]}}
+    sorters = {"queueSort": off("PrioritySort")}
     result = run(
         "def queue_key(self, pod): return (-ord(pod.name),)",
         "place",
@@ -158,7 +158,7 @@ def test_a_measure_that_asks_for_a_pods_document_is_told_that_there_is_none(run)
 @pytest.mark.parametrize(("version", "reason"), [("1.29", "not now"), ("1.30", '"absent" not found')])
 def test_pre_filters_go_on_after_a_rejection_that_preemption_could_lift_from_1_30(run, version, reason):
     body = 'def pre_filter(self, state, pod): return unschedulable("not now")'
-    first = {"preFilter": {"enabled": [{"name": "Mine"}]}}
+    first = {"preFilter": on("Mine")}
     cluster = [*NODES, pod(volumes=mounting("absent"))]
     result = run(body, "explain", "web", "--kubernetes-version", version, cluster=cluster, plugins=first)
     assert reason in result.pod["message"]
@@ -216,8 +216,7 @@ def test_a_plugin_that_does_not_load_is_one_message(run, body, words):
 def test_a_config_cannot_make_code_load(tmp_path, monkeypatch):
     (tmp_path / "Mine.py").write_text("raise SystemExit('loaded')")
     monkeypatch.syspath_prepend(tmp_path)
-    enabled = [{"name": name} for name in ("Mine", str(tmp_path / "Mine.py"), "Mine:Mine")]
-    config = saved(tmp_path, "c.json", HEADER | {"profiles": [{"plugins": {"filter": {"enabled": enabled}}}]})
+    config = saved(tmp_path, "c.json", profile(filter=on("Mine", str(tmp_path / "Mine.py"), "Mine:Mine")))
     result = kschedctl(
         "explain", "--snapshot", saved(tmp_path, "s.json", [*NODES, pod()]), "--config", config, "-o", "json"
     )

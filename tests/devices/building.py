@@ -1,7 +1,7 @@
 """Small clusters with devices."""
 
 from tests.explain.building import node, pod
-from tests.referee.scenarios.devices import (
+from tests.referee.scenarios.device_objects import (
     DRIVER,
     device_class,
     held_claim,

@@ -6,7 +6,7 @@ import pytest
 
 from tests.devices.building import GPU_CLASS, ask, claim, gpu, gpu_node, holder, template, trainer
 from tests.explain.building import node, pod, workload
-from tests.referee.scenarios.devices import resource_slice
+from tests.referee.scenarios.device_objects import resource_slice
 from tests.referee.scenarios.objects import GPU, build, request_exactly
 
 

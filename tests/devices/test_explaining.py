@@ -5,7 +5,7 @@ import pytest
 from kschedctl.plugins.dynamic_resources import search
 from tests.devices.building import ask, claim, gpu, gpu_node, holder, template, trainer
 from tests.explain.building import node, taint
-from tests.referee.scenarios.devices import ATTRIBUTES, DRIVER, resource_slice, selectors
+from tests.referee.scenarios.device_objects import ATTRIBUTES, DRIVER, resource_slice, selectors
 
 SAME_NUMA = [{"matchAttribute": f"{DRIVER}/numa"}]
 CASES = {

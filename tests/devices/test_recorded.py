@@ -5,7 +5,7 @@ import gzip
 from tests.referee.compare import disagreement
 from tests.referee.recorded import cases_in, each
 from tests.running import saved
-from tests.snapshots.test_anonymizing import before_and_after
+from tests.snapshots.asking import before_and_after
 
 CASES = cases_in("devices")
 

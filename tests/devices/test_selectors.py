@@ -9,7 +9,7 @@ from kschedctl.api import cel
 from kschedctl.api.devices import Device
 from kschedctl.api.kinds import decode_value, encode_value
 from tests.devices.building import ask, gpu, gpu_node, template, trainer
-from tests.referee.scenarios.devices import ATTRIBUTES, DRIVER, MEMORY, selectors
+from tests.referee.scenarios.device_objects import ATTRIBUTES, DRIVER, MEMORY, selectors
 
 TRAITS = cel.Traits.of(DRIVER, decode_value(Device, encode_value(gpu(0))))
 RESULTS = {

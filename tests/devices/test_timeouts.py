@@ -6,7 +6,7 @@ from kschedctl.plugins.dynamic_resources import search
 from tests.config.building import args
 from tests.devices.building import ask, gpu, gpu_node, template, trainer
 from tests.explain.building import node
-from tests.referee.scenarios.devices import DRIVER, resource_slice
+from tests.referee.scenarios.device_objects import DRIVER, resource_slice
 from tests.running import saved
 
 EIGHT_ALIKE = template(count=8, constraints=[{"matchAttribute": f"{DRIVER}/numa"}])

@@ -3,29 +3,38 @@
 import pytest
 import yaml
 
+from tests.config.building import BALANCE, FIT, off, on
 from tests.diff.trace import convert
 from tests.explain.building import node, pod, taint, workload
+from tests.referee.scenarios.objects import DEFAULT_CONFIG, ZONE
 from tests.running import kschedctl, saved
 
-ZONE = "topology.kubernetes.io/zone"
-HEADER = {"apiVersion": "kubescheduler.config.k8s.io/v1", "kind": "KubeSchedulerConfiguration"}
-PACKING = {
-    "plugins": {"score": {"disabled": [{"name": "*"}], "enabled": [{"name": "NodeResourcesFit"}]}},
-    "pluginConfig": [{"name": "NodeResourcesFit", "args": {"scoringStrategy": {"type": "MostAllocated"}}}],
-}
-NODES = [node(f"n{i}", labels={ZONE: f"z{i}", "node.kubernetes.io/instance-type": "small"}) for i in range(4)]
-SPREAD_OUT = [*NODES, *(pod(f"web-{i}", on=f"n{i}", owner="ReplicaSet/web") for i in range(4))]
+
+def only(*scorers, **weights):
+    return {"plugins": {"score": off("*") | on(*scorers, **weights)}}
 
 
 def without(point, plugin):
-    return {"plugins": {point: {"disabled": [{"name": plugin}]}}}
+    return {"plugins": {point: off(plugin)}}
+
+
+PACKING = only(FIT) | {
+    "pluginConfig": [{"name": FIT, "args": {"scoringStrategy": {"type": "MostAllocated"}}}]
+}
+BLIND = only("ImageLocality")
+NODES = [node(f"n{i}", labels={ZONE: f"z{i}", "node.kubernetes.io/instance-type": "small"}) for i in range(4)]
+SPREAD_OUT = [*NODES, *(pod(f"web-{i}", on=f"n{i}", owner="ReplicaSet/web") for i in range(4))]
 
 
 @pytest.fixture
 def diff(tmp_path):
     def run(objects, a, b, *flags):
         def side(name, profile):
-            return "default" if profile is None else saved(tmp_path, name, HEADER | {"profiles": [profile]})
+            return (
+                "default"
+                if profile is None
+                else saved(tmp_path, name, DEFAULT_CONFIG | {"profiles": [profile]})
+            )
 
         source = (
             ["--settings-only"] if objects is None else ["--snapshot", saved(tmp_path, "c.json", objects)]
@@ -36,7 +45,7 @@ def diff(tmp_path):
 
 
 def test_another_spelling_of_the_defaults_is_the_same(diff):
-    spelt = {"plugins": {"score": {"enabled": [{"name": "TaintToleration", "weight": 3}]}}}
+    spelt = {"plugins": {"score": on(TaintToleration=3)}}
     result = diff(None, None, spelt)
     assert (result.status, result.out.splitlines()[0]) == (0, "A and B are the same config")
 
@@ -70,8 +79,7 @@ def test_a_changed_decision_names_its_plugin_and_scores(diff):
 
 def test_a_tie_is_not_a_change(diff):
     cluster = [*NODES[:2], pod("big", "2", on="n0", owner="DaemonSet/big"), pod("new")]
-    blind = {"plugins": {"score": {"disabled": [{"name": "*"}], "enabled": [{"name": "ImageLocality"}]}}}
-    document = diff(cluster, None, blind, "-o", "json").json
+    document = diff(cluster, None, BLIND, "-o", "json").json
     assert (document["podsJudged"], document["pods"]) == (1, [])
 
 
@@ -106,13 +114,7 @@ def test_manifests_go_on_top_of_the_cluster(diff, tmp_path):
 
 
 def test_runs_show_the_spread_and_noise_is_no_effect(diff):
-    blind = {"plugins": {"score": {"disabled": [{"name": "*"}], "enabled": [{"name": "ImageLocality"}]}}}
-    heavier = {
-        "plugins": {
-            "score": {"disabled": [{"name": "*"}], "enabled": [{"name": "ImageLocality", "weight": 2}]}
-        }
-    }
-    document = diff(SPREAD_OUT, blind, heavier, "--runs", "8", "-o", "json").json
+    document = diff(SPREAD_OUT, BLIND, only(ImageLocality=2), "--runs", "8", "-o", "json").json
     assert len({run["nodesUsed"] for run in document["runs"]["a"]}) > 1
     assert document["summary"] == "B packs the cluster as A does beyond the noise of ties"
 
@@ -124,7 +126,7 @@ def test_the_replay_samples_if_the_configs_differ_in_that(diff):
 
 def test_two_profiles_of_one_config(tmp_path):
     profiles = [{"schedulerName": "default-scheduler"}, {"schedulerName": "packer", **PACKING}]
-    config = saved(tmp_path, "config.json", HEADER | {"profiles": profiles})
+    config = saved(tmp_path, "config.json", DEFAULT_CONFIG | {"profiles": profiles})
     flags = "--snapshot", saved(tmp_path, "c.json", SPREAD_OUT), "-o", "json"
     document = kschedctl("diff", config, "--profile-b", "packer", *flags).json
     assert [document["metrics"][side]["nodesUsed"] for side in "ab"] == [4, 1]
@@ -136,12 +138,7 @@ def test_two_versions_of_one_config(tmp_path):
     # From 1.36 the balance that the pod adds is scored, and not the balance that results.
     lopsided = pod("lopsided", "0", on="n0", owner="DaemonSet/x")
     lopsided["spec"]["containers"][0]["resources"]["requests"] = {"cpu": "0", "memory": "10Gi"}
-    only = {
-        "plugins": {
-            "score": {"disabled": [{"name": "*"}], "enabled": [{"name": "NodeResourcesBalancedAllocation"}]}
-        }
-    }
-    config = saved(tmp_path, "config.json", HEADER | {"profiles": [only]})
+    config = saved(tmp_path, "config.json", DEFAULT_CONFIG | {"profiles": [only(BALANCE)]})
     snapshot = saved(tmp_path, "c.json", [*NODES[:2], lopsided, pod()])
     versions = "--version-a", "1.34", "--version-b", "1.36"
     document = kschedctl("diff", config, *versions, "--snapshot", snapshot, "-o", "json").json

@@ -1,4 +1,4 @@
-"""The pages and documents of the dry runs, on the demo cluster."""
+"""The formats of the dry runs, and their progress bar."""
 
 import os
 import pty
@@ -9,8 +9,10 @@ import pytest
 import yaml
 
 from kschedctl.cli import progress
-from tests.dry_runs.building import apart, deployment, nodes, revised, running
+from tests.dry_runs.building import deployment, nodes
 from tests.running import kschedctl
+
+pytestmark = pytest.mark.usefixtures("in_the_checkout")
 
 RELEASE = "examples/workloads/release.yaml"
 QUESTIONS = {
@@ -18,11 +20,6 @@ QUESTIONS = {
     "Capacity": ("capacity", "-f", "examples/workloads/api.yaml"),
     "Drain": ("drain", "general-1", "--cordon", "general-2"),
 }
-
-
-@pytest.fixture(autouse=True)
-def at_the_root(monkeypatch, pytestconfig):
-    monkeypatch.chdir(pytestconfig.rootpath)
 
 
 @pytest.mark.parametrize(("kind", "question"), QUESTIONS.items())
@@ -52,25 +49,6 @@ def test_another_process_with_other_hashes_prints_the_same():
         [sys.executable, "-m", "kschedctl", *question], capture_output=True, env=environment
     )
     assert other.stdout.decode() == kschedctl(*question).out != ""
-
-
-def test_the_table_has_a_row_for_each_workload_and_wide_lists_the_pods(ask):
-    manifests = [deployment("api", replicas=3), deployment("large", "9", 2)]
-    page, wide = (ask("place", nodes(3), manifests, output=form).prose for form in ("table", "wide"))
-    assert page.startswith("2 of 5 pods would get no node")
-    assert "Deployment/api 3/3 3 nodes, 3 zones 1 in a, 1 in b and 1 in c" in page
-    assert page.count("default/Deployment/large: 2 pods without a node") == 1
-    assert "CPU 0% 25% +3" in page
-    assert (page.count("Scheduled"), wide.count("Scheduled")) == (0, 3)
-
-
-def test_a_deadlock_is_in_the_headline(ask):
-    manifest = deployment(replicas=2, pods=apart())
-    page = ask(
-        "place", [*nodes(2), *running(manifest, ["n1", "n2"])], [revised(manifest)], output="table"
-    ).prose
-    assert "1 rollout would deadlock" in page
-    assert "RollingUpdate deadlocks with 2 old pods left" in page
 
 
 def test_json_has_every_node_before_and_after_unless_top_is_given(ask):

@@ -44,8 +44,7 @@ def test_a_reported_problem_reads_as_before(tmp_path, monkeypatch, case):
 
 
 @pytest.mark.parametrize("name", DEMO)
-def test_the_demo_reads_as_before(pytestconfig, monkeypatch, name):
-    monkeypatch.chdir(pytestconfig.rootpath)
+def test_the_demo_reads_as_before(in_the_checkout, name):
     arguments = ("explain", "--demo", *DEMO[name])
     check(f"demo-{name}", f"# kschedctl {' '.join(arguments)}", kschedctl(*arguments, columns=WIDTH))
 

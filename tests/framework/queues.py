@@ -5,6 +5,8 @@ import json
 from kschedctl.api.kinds import find_kind, from_document
 from kschedctl.api.versions import parse_version
 from kschedctl.config.schema import parse_config
+from kschedctl.framework.reuse import Reuse
+from kschedctl.plugins.volumes.usage import Usages
 from kschedctl.simulation.assembly import SchedulerChoice, assemble
 from kschedctl.simulation.queue import Queue
 from kschedctl.sources.inventory import Inventory
@@ -24,3 +26,18 @@ def queue_of(documents, profiles, version):
 def submit(queue, document):
     queue.simulation.cluster.put(made := decoded(document))
     queue.add(made)
+
+
+def decisions(queue):
+    queue.run()
+    return [
+        (key, each.outcome, each.node, each.message, [victim.key for victim in each.victims])
+        for key, each in queue.results.items()
+    ]
+
+
+def assert_reuse_changes_nothing(monkeypatch, run):
+    reused = list(run())
+    monkeypatch.setattr(Reuse, "results_for", lambda *_: None)
+    monkeypatch.setattr(Usages, "of", lambda _: Usages())
+    assert reused == list(run())

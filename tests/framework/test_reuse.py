@@ -6,7 +6,7 @@ import random
 import numpy as np
 import pytest
 
-from kschedctl.api.kinds import find_kind, from_document
+from kschedctl.api.kinds import from_document
 from kschedctl.api.node import Node
 from kschedctl.api.pod import Pod
 from kschedctl.api.versions import parse_version
@@ -16,7 +16,7 @@ from kschedctl.framework.reuse import Reuse
 from kschedctl.framework.schedule_one import schedule_one
 from kschedctl.simulation.assembly import SchedulerChoice, assemble
 from kschedctl.sources.inventory import Inventory
-from tests.referee.recorded import cases_in
+from tests.referee.recorded import cases_in, known_objects
 
 CASES = [case for case in cases_in("1.34", "1.35-1.36", "drawn", "devices") if "pod" in case]
 
@@ -54,8 +54,7 @@ def disturb(rng, cluster, pod, name):
 
 
 def simulation_of(case):
-    documents = [*case["cluster"], case["pod"]]
-    objects = [from_document(kind, o) for o in documents if (kind := find_kind(o["apiVersion"], o["kind"]))]
+    objects = known_objects([*case["cluster"], case["pod"]])
     config = parse_config(json.dumps(case["config"]).encode(), "a") if case.get("config") else Configuration()
     choice = SchedulerChoice(config, version=parse_version(case["kubernetesVersion"]))
     return assemble(Inventory("a case", objects=objects), choice), objects[-1]

@@ -2,13 +2,12 @@
 
 import json
 import ssl
-import subprocess
-import threading
 from base64 import b64encode
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 from tests.referee.scenarios.objects import build, container, matching
+from tests.serving import running, self_signed
 
 _PATCH = [{"op": "add", "path": "/spec/containers/-", "value": container("proxy", {"cpu": "1"})}]
 
@@ -29,16 +28,10 @@ class _Injector(BaseHTTPRequestHandler):
 @contextmanager
 def injector(folder, namespace):
     """Yields the configuration by which the API server calls it for that namespace."""
-    key, certificate = folder / "webhook.key", folder / "webhook.crt"
-    flags = "req -x509 -newkey rsa:2048 -nodes -subj /CN=injector -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run(
-        ["openssl", *flags.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True
-    )
+    certificate, key = self_signed(folder, "IP:127.0.0.1")
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(certificate, key)
-    with ThreadingHTTPServer(("127.0.0.1", 0), _Injector) as server:
-        server.socket = tls.wrap_socket(server.socket, server_side=True)
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+    with running(_Injector, tls) as url:
         webhook = {
             "name": "injector.example.com",
             "admissionReviewVersions": ["v1"],
@@ -48,13 +41,7 @@ def injector(folder, namespace):
             "rules": [
                 {"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["pods"]}
             ],
-            "clientConfig": {
-                "url": f"https://127.0.0.1:{server.server_port}",
-                "caBundle": b64encode(certificate.read_bytes()).decode(),
-            },
+            "clientConfig": {"url": url, "caBundle": b64encode(certificate.read_bytes()).decode()},
         }
         configuration = build("MutatingWebhookConfiguration", "injector", webhooks=[webhook])
-        try:
-            yield configuration | {"apiVersion": "admissionregistration.k8s.io/v1"}
-        finally:
-            server.shutdown()
+        yield configuration | {"apiVersion": "admissionregistration.k8s.io/v1"}

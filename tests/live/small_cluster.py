@@ -6,32 +6,15 @@
 import shutil
 import subprocess
 import sys
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 from tests.referee.control_plane import CLEAN_ENV, running, wait_for
+from tests.referee.scenarios.objects import DEFAULT_CONFIG
+from tests.sources.building import named, node, pod
 
 FIXTURES = Path(__file__).parents[1] / "sources/kubectl"
 ALL_KINDS = "nodes,namespaces,pods,pvc,pv,storageclasses,events"
-
-
-def named(kind, key, version="v1", **fields):
-    namespace, _, name = key.rpartition("/")
-    metadata = {"name": name, **({"namespace": namespace} if namespace else {}), **fields.pop("metadata", {})}
-    return {"apiVersion": version, "kind": kind, "metadata": metadata, **fields}
-
-
-def node(name, *taints):
-    status = {
-        "allocatable": {"cpu": "2", "memory": "4Gi", "pods": "10"},
-        "nodeInfo": {"kubeletVersion": "v1.34.1"},
-    }
-    return named("Node", name, spec={"taints": taints}, status=status)
-
-
-def pod(key, cpu, **spec):
-    container = {"name": "main", "image": "app:1", "resources": {"requests": {"cpu": cpu}}}
-    return named("Pod", key, spec={"containers": [container], **spec})
 
 
 DISK = {"accessModes": ["ReadWriteOnce"], "storageClassName": "local"}
@@ -60,14 +43,6 @@ OBJECTS = [
 
 
 @contextmanager
-def created(plane, *objects):
-    with ExitStack() as cleanup:
-        for obj in objects:
-            cleanup.callback(plane.delete, plane.create(obj))
-        yield
-
-
-@contextmanager
 def small_cluster(plane):
     def have_failed():
         pending = plane.call("GET", "/api/v1/namespaces/default/pods")["items"]
@@ -75,10 +50,8 @@ def small_cluster(plane):
         told = {event["involvedObject"].get("uid") for event in events}
         return all(each["status"].get("conditions") and each["metadata"]["uid"] in told for each in pending)
 
-    with created(plane, *OBJECTS):
-        with plane.scheduler(
-            {"apiVersion": "kubescheduler.config.k8s.io/v1", "kind": "KubeSchedulerConfiguration"}, 0
-        ):
+    with plane.created(*OBJECTS):
+        with plane.scheduler(DEFAULT_CONFIG, 0):
             wait_for(have_failed, "verdict of the scheduler")
         yield
 

@@ -4,8 +4,8 @@ import copy
 from contextlib import ExitStack, contextmanager
 
 from tests.referee.control_plane import wait_for
-from tests.referee.record import BUILT_IN_NAMESPACES, DEFAULT_CONFIG, creation_order, with_owner_uid
-from tests.referee.scenarios.objects import build
+from tests.referee.record import in_creation_order, with_owner_uid
+from tests.referee.scenarios.objects import DEFAULT_CONFIG, build
 
 SELECTED_NODE = "volume.kubernetes.io/selected-node"
 
@@ -87,8 +87,7 @@ def staged(plane, objects, config=None):
     """The scheduler starts after the objects are stored, so its caches cannot trail them."""
     with ExitStack() as cleanup, ExitStack() as scheduling:
         stage = Stage(plane, cleanup)
-        for obj in sorted(objects, key=creation_order):
-            if obj["kind"] != "Namespace" or obj["metadata"]["name"] not in BUILT_IN_NAMESPACES:
-                stage.create(obj)
+        for obj in in_creation_order(objects):
+            stage.create(obj)
         stage.start_scheduler(scheduling, config)
         yield stage

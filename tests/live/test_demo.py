@@ -1,6 +1,5 @@
 """The demo cluster and the examples, put before the real kube-scheduler."""
 
-from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
@@ -8,14 +7,9 @@ import yaml
 
 from kschedctl.sources.files import read_demo
 from tests.referee.control_plane import wait_for
-from tests.referee.record import (
-    BUILT_IN_NAMESPACES,
-    DEFAULT_CONFIG,
-    creation_order,
-    failure,
-    record,
-    victims,
-)
+from tests.referee.observing import failure, victims
+from tests.referee.record import in_creation_order, record
+from tests.referee.scenarios.objects import DEFAULT_CONFIG
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -32,22 +26,11 @@ def scheduled_message(pod):
     return next(c["message"] for c in pod["status"]["conditions"] if c["type"] == "PodScheduled")
 
 
-@contextmanager
-def loaded(plane, objects):
-    """Yields the objects as stored. Waiting pods come without the status that is under test."""
-    with ExitStack() as cleanup:
-        stored = []
-        for obj in sorted(objects, key=creation_order):
-            if obj["kind"] != "Namespace" or obj["metadata"]["name"] not in BUILT_IN_NAMESPACES:
-                stored.append(plane.create({**obj, "status": {}} if is_waiting(obj) else obj))
-                cleanup.callback(plane.delete, stored[-1])
-        yield stored
-
-
 @pytest.fixture(scope="module")
 def first_attempts(plane):
     """Each waiting pod's message, and whom the one preemptor evicts."""
-    with loaded(plane, demo_objects()) as stored, plane.scheduler(DEFAULT_CONFIG) as log:
+    objects = [obj | {"status": {}} if is_waiting(obj) else obj for obj in demo_objects()]
+    with plane.created(*in_creation_order(objects)) as stored, plane.scheduler(DEFAULT_CONFIG) as log:
         messages, evictions = {}, {}
         for pod in filter(is_waiting, stored):
             name = pod["metadata"]["name"]

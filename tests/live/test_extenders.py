@@ -4,12 +4,12 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.custom.serving import HEADER, extender, keeping, names_in
 from tests.explain.building import node, pod, taint
-from tests.referee.control_plane import ApiError, wait_for
-from tests.referee.record import about, failure
-from tests.referee.scenarios.objects import build
+from tests.referee.control_plane import wait_for
+from tests.referee.observing import about, failure
+from tests.referee.scenarios.objects import DEFAULT_CONFIG, build
 from tests.running import kschedctl, saved
+from tests.serving import extender, keeping, names_in
 
 CLASS = build("PriorityClass", "urgent", value=1000)
 NODES = [node(f"n{i}", taints=[taint("gpu")] * (i == 4)) for i in range(5)]
@@ -64,11 +64,10 @@ def both(plane, tmp_path):
     with ExitStack() as stack:
 
         def run(subject, cached):
-            for obj in (CLASS, *NODES, *RUNNING, subject):
-                stack.callback(plane.delete, wait_for(lambda obj=obj: created(obj), "creation"))
+            stack.enter_context(plane.created(CLASS, *NODES, *RUNNING, subject))
             url, requests = stack.enter_context(extender(answer))
             verbs = {f"{verb}Verb": verb for verb in ("filter", "prioritize", "preempt")}
-            config = HEADER | {
+            config = DEFAULT_CONFIG | {
                 "extenders": [{"urlPrefix": url, "weight": 3, "nodeCacheCapable": cached, **verbs}]
             }
             flags = (
@@ -87,14 +86,6 @@ def both(plane, tmp_path):
                 lambda: failure(log, name) or about(log, name, "Successfully bound pod to node"), "decision"
             )
             return ours, log, sent, {verb: comparable(request) for verb, request in reversed(requests)}
-
-        def created(obj):
-            try:
-                return plane.create(obj)
-            except ApiError as refusal:  # admission learns of a new class a moment after it is stored
-                if "no PriorityClass" not in str(refusal):
-                    raise
-                return None
 
         yield run
 

@@ -1,28 +1,13 @@
 """The live reader against a real API server, over TLS."""
 
-import subprocess
-from contextlib import ExitStack
-
 from kschedctl.api.kinds import KINDS
 from kschedctl.api.node import Node
 from kschedctl.api.pod import Pod
 from kschedctl.sources import live
 from kschedctl.sources.connection import Access
 from kschedctl.sources.files import read_snapshot
-from tests.referee.control_plane import CLEAN_ENV
-
-NODE = {
-    "apiVersion": "v1",
-    "kind": "Node",
-    "metadata": {"name": "reading"},
-    "status": {"allocatable": {"cpu": "1500m"}},
-}
-
-
-def pod(name):
-    container = {"name": "main", "image": "web", "resources": {"limits": {"memory": "1Gi"}}}
-    spec = {"nodeName": "reading", "containers": [container]}
-    return {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name}, "spec": spec}
+from tests.explain.building import node, pod
+from tests.live.small_cluster import kubectl
 
 
 def nodes_and_pods(inventory):
@@ -33,18 +18,11 @@ def nodes_and_pods(inventory):
 
 def test_the_reader_sees_what_kubectl_dumps(plane, tmp_path, monkeypatch):
     monkeypatch.setattr(live, "PAGE_SIZE", 2)
-    with ExitStack() as cleanup:
-        for obj in (NODE, *(pod(f"reading-{i}") for i in range(5))):
-            cleanup.callback(plane.delete, plane.create(obj))
+    pods = [pod(f"reading-{i}", on="reading") for i in range(5)]
+    with plane.created(node("reading", "1500m"), *pods):
         inventory = live.read_cluster(Access(str(plane.kubeconfig)), events_of=None, all_events=False)
         for form in ("json", "yaml"):
-            command = [
-                plane.bin_dir / "kubectl",
-                f"--kubeconfig={plane.kubeconfig}",
-                f"--cache-dir={tmp_path}",
-            ]
-            dump = subprocess.check_output([*command, "get", "nodes,pods", "-A", "-o", form], env=CLEAN_ENV)
-            (tmp_path / form).write_bytes(dump)
+            (tmp_path / form).write_bytes(kubectl(plane, "get", "nodes,pods", "-A", "-o", form))
 
     built_in = {kind for kind in KINDS.values() if not kind.is_custom}
     assert (inventory.listed_kinds, inventory.refused_kinds) == (built_in, {})

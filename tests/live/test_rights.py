@@ -7,10 +7,10 @@ import pytest
 import yaml
 
 from kschedctl.sources import live
-from tests.live.small_cluster import created, named, pod, small_cluster
+from tests.live.small_cluster import small_cluster
 from tests.referee.control_plane import wait_for
 from tests.running import kschedctl, saved
-from tests.sources.test_schedulers import PACKING, scheduler_objects
+from tests.sources.building import PACKING, named, pod, scheduler_objects
 
 RBAC = "rbac.authorization.k8s.io/v1"
 OWN = {
@@ -38,7 +38,7 @@ def account(plane, folder, name, role):
     subjects = [{"kind": "ServiceAccount", "name": name, "namespace": "default"}]
     reference = {"kind": role["kind"], "name": role["metadata"]["name"]}
     binding = named(f"{role['kind']}Binding", place + name, RBAC, subjects=subjects, roleRef=reference)
-    with created(plane, user := named("ServiceAccount", f"default/{name}"), role, binding):
+    with plane.created(user := named("ServiceAccount", f"default/{name}"), role, binding):
         token = plane.call("POST", f"{plane.url(user)}/token", {"spec": {}})["status"]["token"]
         wanted = {"verb": "list", "resource": "pods", "namespace": "default"}
         review = {"spec": {"user": f"system:serviceaccount:default:{name}", "resourceAttributes": wanted}}
@@ -67,7 +67,7 @@ def test_a_developer_is_told_all_that_the_namespace_shows(plane, tmp_path):
     figures = {"hard": {"requests.cpu": "4"}, "used": {"requests.cpu": "2"}}
     quota = named("ResourceQuota", "default/team", spec={"hard": figures["hard"]}, status=figures)
     role = named("Role", "default/own", RBAC, rules=[OWN])
-    with created(plane, quota), account(plane, tmp_path, "developer", role) as kubeconfig:
+    with plane.created(quota), account(plane, tmp_path, "developer", role) as kubeconfig:
         result = kschedctl("explain", "db", "--kubeconfig", kubeconfig, "-o", "json")
         user = "system:serviceaccount:default:developer"
         impersonated = kschedctl("explain", "db", "--kubeconfig", plane.kubeconfig, "--as", user)
@@ -118,7 +118,7 @@ def test_nothing_is_written_even_by_someone_who_may(plane, tmp_path, monkeypatch
 
 
 def test_the_config_that_a_scheduler_pod_mounts_is_used(plane, tmp_path, shipped_role):
-    with created(plane, *scheduler_objects(PACKING, node="gpu")):
+    with plane.created(*scheduler_objects(PACKING, node="gpu")):
         answer = kschedctl("explain", "web", "--kubeconfig", plane.kubeconfig, "-o", "json").json
         with account(plane, tmp_path, "reader", shipped_role) as kubeconfig:
             blind = kschedctl("explain", "web", "--kubeconfig", kubeconfig, "-o", "json")

@@ -52,12 +52,9 @@ def test_kubectl_runs_the_plugin_and_its_help_names_it_so(environment):
 
 
 def test_kubectl_completes_names_from_the_live_cluster(environment, plane):
-    stored = plane.create(node("completed-node"))
-    try:
+    with plane.created(node("completed-node")):
         words = "ksched", "drain", "--kubeconfig", plane.kubeconfig, "complete"
         assert output(environment, "kubectl", "__complete", *words).split() == ["completed-node", ":4"]
-    finally:
-        plane.delete(stored)
 
 
 @pytest.mark.parametrize(("line", "word"), LINES)

@@ -7,9 +7,11 @@ from pathlib import Path
 
 import pytest
 
+from kschedctl.api.kinds import find_kind, from_document
 from tests.running import kschedctl, saved
 
 FOLDER = Path(__file__).with_name("cases")
+NAMES = sorted(file.name.removesuffix(".jsonl.gz") for file in FOLDER.glob("*.jsonl.gz"))
 
 
 @cache
@@ -20,6 +22,10 @@ def cases_in(*names):
 
 def each(cases):
     return pytest.mark.parametrize("case", list(cases), ids=lambda c: f"{c['kubernetesVersion']}-{c['name']}")
+
+
+def known_objects(documents):
+    return [from_document(kind, o) for o in documents if (kind := find_kind(o["apiVersion"], o["kind"]))]
 
 
 def explain_case(folder, case, *flags, as_written=False, **options):

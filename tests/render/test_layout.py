@@ -10,6 +10,8 @@ from kschedctl.render.data import to_yaml
 from tests.explain.building import explain, node, pod, taint
 from tests.running import kschedctl
 
+pytestmark = pytest.mark.usefixtures("in_the_checkout")
+
 COLOUR = re.compile(r"\x1b\[[\d;]*m")
 PAGES = [
     ("-A",),
@@ -18,11 +20,6 @@ PAGES = [
     ("-f", "examples/pods/fits.yaml"),
     ("-o", "wide", "-f", "examples/pods/fits.yaml"),
 ]
-
-
-@pytest.fixture(autouse=True)
-def beside_the_examples(pytestconfig, monkeypatch):
-    monkeypatch.chdir(pytestconfig.rootpath)
 
 
 @pytest.mark.parametrize("columns", [80, 140])

@@ -7,36 +7,12 @@ import re
 
 from kschedctl.snapshots.pseudonyms import Pseudonyms
 from kschedctl.sources.files import read_demo
-from tests.live.small_cluster import named, node, pod
 from tests.referee.recorded import cases_in, each
 from tests.running import kschedctl, saved
-from tests.sources.test_schedulers import scheduler_objects
+from tests.snapshots.asking import before_and_after
+from tests.sources.building import named, node, pod, scheduler_objects
 
 CASES = [case for case in cases_in("configs", "drawn") if "pod" in case]
-
-
-def nameless(pods):
-    """Nodes are told by their place in the order of names."""
-
-    def one(pod):
-        rank = {name: place for place, name in enumerate(sorted(node["name"] for node in pod["nodes"]))}
-        verdicts = [
-            (rank[node["name"]], node["total"], [each["verdict"] for each in node["filters"].values()])
-            for node in pod["nodes"]
-        ]
-        agrees = pod["selfCheck"] and pod["selfCheck"]["matches"]
-        return pod["outcome"], rank.get(pod["node"]), len(pod["victims"]), sorted(verdicts), agrees
-
-    return list(map(one, pods))
-
-
-def before_and_after(folder, *source, flags=()):
-    assert kschedctl("snapshot", folder / "public", "--anonymize", *source).status == 0
-    answers = (
-        kschedctl("explain", "-A", "-o", "json", *each, *flags)
-        for each in (source, ["--snapshot", folder / "public"])
-    )
-    return [(nameless(answer.json["pods"]), answer.caveats) for answer in answers]
 
 
 def test_the_demo_keeps_its_decisions_and_loses_its_words(tmp_path):

@@ -14,10 +14,9 @@ from kschedctl.api.pod import Pod
 from kschedctl.errors import InputError
 from kschedctl.snapshots import index
 from kschedctl.snapshots.reader import open_cluster
-from tests.live.small_cluster import named
 from tests.running import kschedctl, saved
+from tests.sources.building import damaged, named
 from tests.sources.layouts import as_zip
-from tests.sources.test_archives import damaged
 
 VERSION_1 = Path(__file__).with_name("version-1.ksched")
 PACKED = VERSION_1.read_bytes()

@@ -10,21 +10,12 @@ import pytest
 from kschedctl.api.node import Node
 from kschedctl.api.pod import Pod
 from kschedctl.snapshots.reader import open_cluster
+from tests.explain.building import node, pod
 from tests.referee.recorded import cases_in, explain_case
 from tests.running import kschedctl, saved
 from tests.sources.layouts import as_zip
 
 CASES = [case for case in cases_in("1.34", "drawn", "devices") if "pod" in case and not case.get("config")]
-
-
-def node(name, cpu):
-    status = {"allocatable": {"cpu": cpu, "pods": 9}}
-    return {"apiVersion": "v1", "kind": "Node", "metadata": {"name": name}, "status": status}
-
-
-def pod(name, cpu, on=""):
-    spec = {"nodeName": on, "containers": [{"name": "c", "resources": {"requests": {"cpu": cpu}}}]}
-    return {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name}, "spec": spec}
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -39,9 +30,9 @@ def test_a_recorded_case_has_the_answer_of_its_dump(tmp_path, seed):
 
 @pytest.mark.parametrize("is_packed_first", [True, False])
 def test_of_two_pods_with_one_name_the_later_counts(tmp_path, is_packed_first):
-    dump = saved(tmp_path, "dump", [node("a", 4), pod("big", 3, "a"), pod("new", 2)])
+    dump = saved(tmp_path, "dump", [node("a", 4), pod("big", 3, on="a"), pod("new", 2)])
     kschedctl("snapshot", tmp_path / "saved", "--snapshot", dump)
-    paths = [tmp_path / "saved", saved(tmp_path, "smaller", [pod("big", 1, "a")])]
+    paths = [tmp_path / "saved", saved(tmp_path, "smaller", [pod("big", 1, on="a")])]
     paths = [str(path) for path in (paths if is_packed_first else reversed(paths))]
     result = kschedctl("explain", "new", "--snapshot", paths[0], "--snapshot", paths[1], "-o", "json")
     assert result.pod["outcome"] == ("Scheduled" if is_packed_first else "Unschedulable")
@@ -62,8 +53,8 @@ def test_two_snapshots_in_one_archive_give_each_object_once(tmp_path):
 @pytest.mark.parametrize("name", ["a.json", "z.json"])
 def test_a_loose_file_counts_over_a_snapshot_in_its_folder(tmp_path, name):
     (folder := tmp_path / "case").mkdir()
-    snapshot_of(tmp_path, "case/m.ksched", [node("a", 4), pod("big", 3, "a"), pod("new", 2)])
-    saved(folder, name, [pod("big", 1, "a")])
+    snapshot_of(tmp_path, "case/m.ksched", [node("a", 4), pod("big", 3, on="a"), pod("new", 2)])
+    saved(folder, name, [pod("big", 1, on="a")])
     assert kschedctl("explain", "new", "--snapshot", folder, "-o", "json").pod["outcome"] == "Scheduled"
 
 
@@ -94,7 +85,7 @@ DISAGREEMENTS = {
     "other particulars": (1, b'"particulars":[[', b'"particulars":[[7,'),
     "a pod that is not JSON": (3, b'"spec":{', b'"spec":'),
     "a pod without metadata": (3, b'"metadata"', b'"meta"'),
-    "a pod that is not UTF-8": (3, b'"c"', b'"\xff"'),
+    "a pod that is not UTF-8": (3, b'"main"', b'"\xff"'),
 }
 
 

@@ -1,27 +1,15 @@
 """`snapshot` gives the answers of its source, and leaves secrets and half-written files out."""
 
-import gzip
 import json
 import stat
 
 import pytest
 
 from kschedctl.snapshots.reader import open_cluster
-from tests.live.small_cluster import named, node, pod
 from tests.running import kschedctl, saved
+from tests.snapshots.asking import FORMS, answer, text_of
 from tests.sources import layouts
-from tests.sources.test_schedulers import PACKING, scheduler_objects
-
-FORMS = pytest.mark.parametrize("form", [[], ["--as-list"]], ids=["snapshot", "list"])
-
-
-def answer(*arguments):
-    return kschedctl(*arguments, "-o", "json").json | {"source": None}
-
-
-def text_of(file):
-    data = file.read_bytes()
-    return (data if data.startswith(b"{") else gzip.decompress(data)).decode()
+from tests.sources.building import PACKING, named, node, pod, scheduler_objects
 
 
 @pytest.fixture(scope="module")

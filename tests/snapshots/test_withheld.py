@@ -9,7 +9,7 @@ from tests.dry_runs.building import make, nodes, running
 from tests.explain.building import pod
 from tests.referee.scenarios.objects import container
 from tests.running import kschedctl, saved
-from tests.snapshots.test_saving import FORMS, answer, text_of
+from tests.snapshots.asking import FORMS, answer, text_of
 
 SECRET = "hunter2"
 

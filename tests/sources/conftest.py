@@ -4,7 +4,8 @@ from types import SimpleNamespace
 import pytest
 
 from kschedctl.sources.files import read_snapshot
-from tests.sources.mock_api import TOKEN, serving
+from tests.serving import in_the_background
+from tests.sources.mock_api import TOKEN, MockApi
 
 
 @pytest.fixture(params=["copied", "mapped"])
@@ -31,7 +32,7 @@ def pauses(monkeypatch):
 
 @pytest.fixture
 def api(pauses):
-    with serving() as server:
+    with in_the_background(MockApi()) as server:
         yield server
 
 

@@ -1,12 +1,17 @@
-"""Just enough of an API server, on loopback, to list from."""
+"""Just enough of an API server, on loopback, to list from; and reading it."""
 
 import gzip
 import json
-import threading
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urlsplit
+
+import pytest
+
+from kschedctl.errors import InputError
+from kschedctl.sources.connection import Access
+from kschedctl.sources.live import read_cluster
 
 TOKEN = "t0ken-of-the-test"
 
@@ -71,11 +76,11 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
-@contextmanager
-def serving():
-    with MockApi() as server:
-        threading.Thread(target=server.serve_forever, args=(0.005,)).start()
-        try:
-            yield server
-        finally:
-            server.shutdown()
+def read(kubeconfig, events_of=None, all_events=False, **access):
+    return read_cluster(Access(kubeconfig, **access), events_of=events_of, all_events=all_events)
+
+
+def refusal(kubeconfig, **access):
+    with pytest.raises(InputError) as raised:
+        read(kubeconfig, **access)
+    return str(raised.value)

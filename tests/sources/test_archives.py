@@ -11,6 +11,7 @@ from kschedctl.errors import InputError
 from kschedctl.sources import limits
 from kschedctl.sources.files import read_snapshot
 from tests.sources import layouts
+from tests.sources.building import damaged
 from tests.sources.layouts import KUBECTL, as_tar, as_tar_gz, as_zip, encoded
 
 NODE = b'{"kind": "Node", "metadata": {"name": "a"}}'
@@ -81,12 +82,6 @@ def test_nothing_is_unpacked_and_no_link_is_followed(tmp_path):
         archive.addfile(link)
     assert [node.name for node in read_snapshot([str(tmp_path / "dump")]).objects] == ["a"]
     assert sorted(path.name for path in tmp_path.iterdir()) == ["dump", "outside.json"]
-
-
-def damaged(data, rng):
-    start = rng.randrange(len(data))
-    junk = rng.choice([b"", b"\0", b"\xff", b"null", b"[]", b'"', b"\n---\n", rng.randbytes(4)])
-    return data[:start] + junk + data[start + rng.choice([0, 1, len(junk), 30, len(data)]) :]
 
 
 def outcomes(tmp_path, versions):

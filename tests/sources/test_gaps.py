@@ -4,9 +4,9 @@ import pytest
 
 from kschedctl.sources.coverage import HIDDEN
 from kschedctl.sources.files import read_snapshot
-from tests.live.small_cluster import named, node, pod
 from tests.running import kschedctl, saved
 from tests.sources import layouts
+from tests.sources.building import named, node, pod
 from tests.sources.layouts import BUNDLE, KUBECTL, as_folder, objects
 
 SOME = ["default", "kube-system"]

@@ -6,8 +6,7 @@ import socket
 import pytest
 
 from tests.running import kschedctl
-from tests.sources.mock_api import TOKEN
-from tests.sources.test_live import read, refusal
+from tests.sources.mock_api import TOKEN, read, refusal
 
 
 def test_the_kubeconfig_variable_may_name_several_files(kubeconfig, tmp_path, monkeypatch):

@@ -11,8 +11,8 @@ from kschedctl.api.pod import Pod
 from kschedctl.sources.files import read_snapshot
 from tests.running import kschedctl
 from tests.sources import layouts
+from tests.sources.building import FIT
 from tests.sources.layouts import KUBECTL, LOG, as_folder, as_tar, as_tar_gz, as_zip, encoded, objects
-from tests.sources.test_schedulers import FIT
 
 NAMES = ["billing/ledger", "default/db", "default/web", "gpu", "kube-system/dns", "worker"]
 TREES = {

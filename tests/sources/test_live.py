@@ -16,23 +16,12 @@ from kschedctl.api.pod import Pod
 from kschedctl.api.storage import StorageClass
 from kschedctl.cli.loading import read_source
 from kschedctl.cli.options import ClusterFlags
-from kschedctl.errors import InputError
 from kschedctl.sources.connection import LONGEST_PAUSE, MAX_TRIES, Access
 from kschedctl.sources.live import MAX_RESTARTS, PAGE_SIZE, read_cluster
 from tests.running import kschedctl
-from tests.sources.mock_api import TOKEN
+from tests.sources.mock_api import TOKEN, read, refusal
 
 MANY = [f"web-{i}" for i in range(2 * PAGE_SIZE + 1)]
-
-
-def read(kubeconfig, events_of=None, all_events=False, **access):
-    return read_cluster(Access(kubeconfig, **access), events_of=events_of, all_events=all_events)
-
-
-def refusal(kubeconfig, **access):
-    with pytest.raises(InputError) as raised:
-        read(kubeconfig, **access)
-    return str(raised.value)
 
 
 def named(*names):

@@ -1,31 +1,13 @@
 """A scheduler config that the cluster shows is used unless the user gives one."""
 
 import pytest
-import yaml
 
-from tests.live.small_cluster import named, node, pod
+from tests.referee.scenarios.objects import DEFAULT_CONFIG
 from tests.running import kschedctl, saved
+from tests.sources.building import FIT, PACKING, node, pod, scheduler_objects
 
-HEAD = {"apiVersion": "kubescheduler.config.k8s.io/v1", "kind": "KubeSchedulerConfiguration"}
-FIT = {"name": "NodeResourcesFit", "args": {"scoringStrategy": {"type": "MostAllocated"}}}
-PACKING = HEAD | {"profiles": [{"schedulerName": "default-scheduler", "pluginConfig": [FIT]}]}
-SECOND = HEAD | {"profiles": [{"schedulerName": "packer", "pluginConfig": [FIT]}]}
+SECOND = DEFAULT_CONFIG | {"profiles": [{"schedulerName": "packer", "pluginConfig": [FIT]}]}
 NAME = "in ConfigMap kube-system/scheduler-config"
-
-
-def scheduler_objects(config, node="busy", command=("--config=/etc/k/config.yaml",), mount=(), source=()):
-    container = {
-        "name": "main",
-        "image": "registry.k8s.io/kube-scheduler:v1.34.3",
-        "command": ["kube-scheduler", *command],
-        "volumeMounts": [{"name": "config", "mountPath": "/etc/k", **dict(mount)}],
-    }
-    volume = {"name": "config", **(dict(source) or {"configMap": {"name": "scheduler-config"}})}
-    spec = {"nodeName": node, "containers": [container], "volumes": [volume]}
-    return [
-        named("ConfigMap", "kube-system/scheduler-config", data={"config.yaml": yaml.safe_dump(config)}),
-        named("Pod", "kube-system/kube-scheduler-1", spec=spec),
-    ]
 
 
 @pytest.fixture
@@ -67,7 +49,7 @@ def test_a_snapshot_keeps_it_though_it_drops_the_command(ask):
 
 
 def test_the_users_config_comes_first(ask, tmp_path):
-    result = ask(scheduler_objects(PACKING), "--config", saved(tmp_path, "mine.json", HEAD))
+    result = ask(scheduler_objects(PACKING), "--config", saved(tmp_path, "mine.json", DEFAULT_CONFIG))
     assert (result.pod["node"], result.json["config"]) == ("idle", str(tmp_path / "mine.json"))
 
 
@@ -88,7 +70,7 @@ def test_a_second_scheduler_runs_beside_the_default_one(ask, scheduler, chosen):
     [
         scheduler_objects(PACKING, source={"hostPath": {"path": "/etc/k"}}),
         scheduler_objects(PACKING)[1:],
-        scheduler_objects(HEAD | {"profils": []}),
+        scheduler_objects(DEFAULT_CONFIG | {"profils": []}),
     ],
     ids=["on the host", "not collected", "invalid"],
 )

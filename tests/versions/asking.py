@@ -29,3 +29,8 @@ def explain(folder, version, objects, *flags):
 
 def raw_scores(result, plugin):
     return {each["name"]: each["scores"].get(plugin, {}).get("raw") for each in result.pod["nodes"]}
+
+
+def listed_plugins(version, *flags):
+    found = kschedctl("plugins", "--kubernetes-version", version, *flags, "-o", "json").json["plugins"]
+    return {each["name"]: each for each in found}

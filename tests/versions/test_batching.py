@@ -5,7 +5,7 @@ import pytest
 from tests.config.building import BALANCE, extender, off, profile
 from tests.dry_runs.building import apart, budget, deployment, make, nodes_of, running
 from tests.explain.building import node, pod, spread
-from tests.referee.scenarios.objects import HOST, container
+from tests.referee.scenarios.objects import HOST, PREFERRED, container
 from tests.running import kschedctl, saved
 
 NO_DEFAULT_SPREAD = {"PodTopologySpread": {"defaultingType": "List"}}
@@ -28,7 +28,7 @@ def liking(weights=LIKES, **fields):
         }
         for name, weight in weights.items()
     ]
-    affinity = {"nodeAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": terms}}
+    affinity = {"nodeAffinity": {PREFERRED: terms}}
     return {"containers": ONE_A_NODE, **fields, "affinity": affinity | fields.get("affinity", {})}
 
 

@@ -7,11 +7,9 @@ from kschedctl.api.kinds import from_document
 from kschedctl.api.pod import Pod
 from kschedctl.api.versions import Version, behaviours_of, parse_version
 from kschedctl.workloads.gated_fields import gate_caveats
-from tests.referee.scenarios.objects import add_pod_term, matching
+from tests.referee.scenarios.objects import DEFAULT_CONFIG, add_pod_term, matching
 from tests.running import kschedctl, saved
-from tests.versions.asking import explain, node, pending
-
-CONFIG = {"apiVersion": "kubescheduler.config.k8s.io/v1", "kind": "KubeSchedulerConfiguration"}
+from tests.versions.asking import explain, listed_plugins, node, pending
 
 
 @pytest.mark.parametrize(
@@ -58,11 +56,6 @@ def test_backports_follow_the_patch_release(before, after):
     old, new = (behaviours_of(parse_version(text)) for text in (before, after))
     assert (old.local_volumes_narrow_nodes, old.victims_sorted_after_reprieve) == (True, False)
     assert (new.local_volumes_narrow_nodes, new.victims_sorted_after_reprieve) == (False, True)
-
-
-def listed_plugins(version, *flags):
-    found = kschedctl("plugins", "--kubernetes-version", version, *flags, "-o", "json").json["plugins"]
-    return {each["name"]: each for each in found}
 
 
 @pytest.mark.parametrize(
@@ -135,14 +128,16 @@ def test_a_gate_turns_a_rule_off(tmp_path):
 
 def test_a_shape_for_volume_binding_needs_its_gate(tmp_path):
     args = {"name": "VolumeBinding", "args": {"shape": [{"utilization": 0, "score": 10}]}}
-    file = saved(tmp_path, "config.json", CONFIG | {"profiles": [{"pluginConfig": [args]}]})
+    file = saved(tmp_path, "config.json", DEFAULT_CONFIG | {"profiles": [{"pluginConfig": [args]}]})
     flags = ([], ["--feature-gates", "StorageCapacityScoring=true"], ["--kubernetes-version", "1.37"])
     assert [kschedctl("config", "validate", file, *each).status for each in flags] == [1, 0, 0]
 
 
 def test_validate_takes_the_version_of_the_cluster_that_it_is_given(tmp_path):
     cluster = saved(tmp_path, "cluster.json", [node("a", nodeInfo={"kubeletVersion": "v1.30.9"})])
-    result = kschedctl("config", "validate", saved(tmp_path, "config.json", CONFIG), "--snapshot", cluster)
+    result = kschedctl(
+        "config", "validate", saved(tmp_path, "config.json", DEFAULT_CONFIG), "--snapshot", cluster
+    )
     assert "kube-scheduler 1.30.9 would accept" in result.prose
 
 

@@ -4,9 +4,9 @@ import pytest
 
 from tests.config.building import off, profile
 from tests.dry_runs.building import budget, deployment, nodes_of
+from tests.referee.scenarios.objects import REQUIRED
 from tests.running import kschedctl, saved
-from tests.versions.asking import explain, node, pending, running
-from tests.versions.test_choice import listed_plugins
+from tests.versions.asking import explain, listed_plugins, node, pending, running
 
 
 @pytest.mark.parametrize(("version", "is_first"), [("1.29", False), ("1.30", True)])
@@ -32,7 +32,7 @@ def test_without_scorers_the_search_stops_at_one_node(tmp_path, version, nodes):
 )
 def test_nodes_that_a_pre_filter_excluded_are_worded_by_version(tmp_path, version, excluded):
     term = {"matchFields": [{"key": "metadata.name", "operator": "In", "values": ["a"]}]}
-    rules = {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [term]}}
+    rules = {REQUIRED: {"nodeSelectorTerms": [term]}}
     result = explain(
         tmp_path, version, [node("a"), node("b"), pending("8", affinity={"nodeAffinity": rules})]
     )

@@ -1,12 +1,22 @@
-"""Device claims. GATED_FAMILIES need the feature gates in GATES."""
+"""Families of scenarios with device claims."""
 
 import copy
 
+from tests.referee.scenarios.device_objects import (
+    ATTRIBUTES,
+    DRIVER,
+    MEMORY,
+    device_class,
+    held_claim,
+    only_on,
+    resource,
+    resource_slice,
+    selectors,
+)
 from tests.referee.scenarios.draft import Draft
 from tests.referee.scenarios.objects import (
     GPU,
     append,
-    build,
     expression,
     name_of,
     present,
@@ -14,10 +24,6 @@ from tests.referee.scenarios.objects import (
     set_controller,
 )
 
-GATES = ("DRAConsumableCapacity", "DRADeviceTaints", "DRAExtendedResource", "DRAPartitionableDevices")
-DRIVER = "gpu.example.com"
-ATTRIBUTES = f'device.attributes["{DRIVER}"]'
-MEMORY = f'device.capacity["{DRIVER}"].memory'
 SELECTORS = [
     f'{ATTRIBUTES}.model == "a100"',
     f'{ATTRIBUTES}.model.matches("^[ah]1") && {ATTRIBUTES}.numa >= 0',
@@ -35,40 +41,6 @@ SELECTORS = [
 ]
 # An error on the devices that lack the attribute.
 FAILING_SELECTOR = f"{ATTRIBUTES}.linked"
-
-
-def resource(kind, name, namespace=None, **fields):
-    return build(kind, name, namespace, **fields) | {"apiVersion": "resource.k8s.io/v1"}
-
-
-def selectors(*expressions):
-    return [{"cel": {"expression": each}} for each in expressions]
-
-
-def device_class(name, *expressions, **spec):
-    return resource("DeviceClass", name, spec={"selectors": selectors(*expressions), **spec})
-
-
-def resource_slice(pool, devices, driver=DRIVER, **spec):
-    spec |= {"driver": driver, "pool": {"name": pool, "generation": 1, "resourceSliceCount": 1}}
-    return resource("ResourceSlice", f"{pool}-{driver}", spec={**spec, "devices": devices})
-
-
-def only_on(node_name):
-    return {"nodeSelectorTerms": [{"matchFields": [expression("metadata.name", "In", node_name)]}]}
-
-
-def held_claim(name, namespace, pool, device, *, user=None, reach=None, **result):
-    """`user` is the name of a pod."""
-    request = {"name": "r", "exactly": {"deviceClassName": "gpu"}}
-    results = [{"request": "r", "driver": DRIVER, "pool": pool, "device": device, **result}]
-    status = present(
-        allocation=present(devices={"results": results}, nodeSelector=reach),
-        reservedFor=user and [{"resource": "pods", "name": user, "uid": f"uid-of-{user}"}],
-    )
-    return resource(
-        "ResourceClaim", name, namespace, spec={"devices": {"requests": [request]}}, status=status
-    )
 
 
 class DeviceDraft(Draft):
@@ -323,4 +295,5 @@ def gated(rng):
 
 
 FAMILIES = {"devices": devices, "devices_oddities": oddities}
+# These need DRAConsumableCapacity, DRADeviceTaints, DRAExtendedResource and DRAPartitionableDevices.
 GATED_FAMILIES = {"devices_gated": gated, "devices_scattered": scattered}

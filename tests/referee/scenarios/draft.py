@@ -2,7 +2,17 @@
 
 import itertools
 
-from tests.referee.scenarios.objects import HOST, LONG_AGO, REGION, ZONE, append, build, name_of, pod
+from tests.referee.scenarios.objects import (
+    DEFAULT_CONFIG,
+    HOST,
+    LONG_AGO,
+    REGION,
+    ZONE,
+    append,
+    build,
+    name_of,
+    pod,
+)
 
 APPS = ("web", "db", "cache")
 NAMESPACES = {"shop": {"team": "a", "env": "prod"}, "data": {"team": "b", "env": "prod"}, "lab": {}}
@@ -98,7 +108,6 @@ class Draft:
             append(pod["status"], "conditions", condition)
 
     def scenario(self):
-        config = {"apiVersion": "kubescheduler.config.k8s.io/v1", "kind": "KubeSchedulerConfiguration"}
-        config["profiles"] = [{"schedulerName": "default-scheduler", **self.profile}]
+        config = DEFAULT_CONFIG | {"profiles": [{"schedulerName": "default-scheduler", **self.profile}]}
         cluster = list(self.objects.values())
         return {"cluster": cluster, "manifest": self.subject, "config": config if self.profile else None}

@@ -8,6 +8,7 @@ PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
 GPU = "example.com/gpu"
 IMAGE = "reg.example/app:1"
 LONG_AGO = "2026-01-01T00:00:00Z"
+DEFAULT_CONFIG = {"apiVersion": "kubescheduler.config.k8s.io/v1", "kind": "KubeSchedulerConfiguration"}
 
 GROUPS = {
     "apps/v1": ["ReplicaSet", "StatefulSet"],
