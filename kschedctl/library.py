@@ -31,7 +31,6 @@ from kschedctl.render.diff.document import diff_document
 from kschedctl.render.drain import drain_document
 from kschedctl.render.explain.document import explanation_document
 from kschedctl.render.place import placement_document
-from kschedctl.simulation.node_edits import find_nodes
 from kschedctl.simulation.simulation import Simulation
 from kschedctl.sources.inventory import Inventory
 
@@ -116,8 +115,7 @@ class LoadedCluster:
     def drain(self, *nodes: str, batch: int | None = None) -> Drain:
         """Each is a name, or a label selector in brackets."""
         with self._trial() as simulation:
-            found = {node: None for text in nodes for node in find_nodes(simulation.cluster, text)}
-            return drain.drain(simulation, list(found), self._kubectl, batch)
+            return drain.drain(simulation, drain.nodes_to_drain(simulation, nodes), self._kubectl, batch)
 
     def diff(self, a: Path, b: Path, *, files: Sequence[Path] = (), runs: int = 1) -> Diff:
         """`default` names the built-in config."""

@@ -132,18 +132,12 @@ def drain(
     from kschedctl.cli.setting import prepare
     from kschedctl.questions import drain as question
     from kschedctl.render.drain import drain_document, drain_page
-    from kschedctl.simulation.node_edits import find_nodes
 
-    if not (names or selector):
+    if not (targets := [*(names or ()), *([f"[{selector}]"] if selector else ())]):
         raise InputError("name the nodes to drain, or give -l")
     setting = prepare(source, scheduler, what_if, InputFlags(namespace=namespace))
     simulation = setting.simulation
-    named = [node for name in names or () for node in find_nodes(simulation.cluster, name)]
-    selected = find_nodes(simulation.cluster, f"[{selector}]") if selector else []
-    # A copy shares its model's labels, but it was added to take the pods.
-    nodes = list(
-        dict.fromkeys(named + [node for node in selected if node.name not in simulation.added_nodes])
-    )
+    nodes = question.nodes_to_drain(simulation, targets)
     with progress_bar("Draining") as progress:
         answer = question.drain(simulation, nodes, setting.kubectl, batch, progress, _node_groups(out))
     finish(

@@ -17,7 +17,7 @@ from kschedctl.questions.explain.records import Lead, PodReport
 from kschedctl.questions.failures import BRIEF, FailedPods, decision_of, explain_failures
 from kschedctl.questions.fixes.commands import Kubectl
 from kschedctl.questions.place import Eviction, evictions_of
-from kschedctl.simulation.node_edits import cordoning
+from kschedctl.simulation.node_edits import cordoning, find_nodes, is_selector
 from kschedctl.simulation.queue import Progress, Queue, Result
 from kschedctl.simulation.simulation import Simulation
 from kschedctl.workloads.budgets import Budget, Budgets
@@ -65,6 +65,18 @@ class Drain(Answer):
     def outcomes(self) -> list[Outcome]:
         others = [Outcome.UNSCHEDULABLE] * len(self.blocked_by) + [Outcome.UNKNOWN] * self.is_partial
         return [pod.decision.outcome for pod in self.pods] + others
+
+
+def nodes_to_drain(simulation: Simulation, targets: Sequence[str]) -> list[Node]:
+    """Each is a name, or a label selector in brackets."""
+    found = (
+        node
+        for text in targets
+        for node in find_nodes(simulation.cluster, text)
+        # A copy shares its model's labels, but it was added to take the pods.
+        if not (is_selector(text) and node.name in simulation.added_nodes)
+    )
+    return list(dict.fromkeys(found))
 
 
 def drain(

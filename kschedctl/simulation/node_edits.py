@@ -17,6 +17,10 @@ _EFFECTS = ("NoSchedule", "PreferNoSchedule", "NoExecute")
 _OUTAGES = ("node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable")
 
 
+def is_selector(text: str) -> bool:
+    return text.startswith("[") and text.endswith("]")
+
+
 def find_nodes(cluster: Cluster, text: str) -> list[Node]:
     """A name, also as `kubectl get -o name` prints it, or a label selector in brackets."""
     if not len(cluster.nodes):
@@ -24,7 +28,7 @@ def find_nodes(cluster: Cluster, text: str) -> list[Node]:
             f"cannot look for {quoted(text)}: no nodes were read. The dump may lack them, or you may lack "
             "the right to list them"
         )
-    if text.startswith("[") and text.endswith("]"):
+    if is_selector(text):
         selector = parse_selector(text[1:-1])
         if nodes := [node for node in cluster.nodes.rows if selector.matches(node.labels)]:
             return nodes

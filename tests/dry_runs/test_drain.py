@@ -138,6 +138,15 @@ def test_a_workload_that_is_stranded_in_every_batch_is_explained_once_and_a_surg
 
 
 @pytest.mark.parametrize(
+    ("targets", "status"),
+    [(["-l", ZONE], 0), ([f"[{ZONE}]"], 0), (["n1", "node/n1-new"], 1), (["n1-new", "-l", ZONE], 1)],
+)
+def test_an_added_node_is_drained_only_by_name(ask, targets, status):
+    cluster = [*nodes(1), *running(deployment(), ["n1"])]
+    assert ask("drain", cluster, None, *targets, "--add-node", "n1").status == status
+
+
+@pytest.mark.parametrize(
     ("arguments", "words"),
     [([], "name the nodes"), (["n9"], 'no node "n9"'), (["-l", "pool=x"], "no node has pool=x")],
 )
