@@ -14,7 +14,7 @@ from kschedctl.admission.pod_security.levels import enforce_level
 from kschedctl.admission.tolerations import covers
 from kschedctl.admission.webhooks import is_eks_or_gke
 from kschedctl.api.caveats import Caveat, CaveatCode
-from kschedctl.api.kinds import decode_value
+from kschedctl.api.decoding import decode_value
 from kschedctl.api.maps import Labels
 from kschedctl.api.meta import Namespace, Object, annotations_of
 from kschedctl.api.node import Toleration

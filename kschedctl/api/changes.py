@@ -9,20 +9,9 @@ from typing import Any, Literal
 
 import msgspec
 
-from kschedctl.api.kinds import encode_value
+from kschedctl.api.decoding import encode_value
 from kschedctl.api.meta import Document, Object
-
-Path = tuple[str | int, ...]
-
-
-def dotted(path: Path) -> str:
-    """Format a path as `spec.containers[0].resources`."""
-    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path).lstrip(".")
-
-
-def pointer(path: Path) -> str:
-    """Format a path as an RFC 6901 JSON pointer."""
-    return "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in path)
+from kschedctl.api.paths import Path, can_hold, dotted, has_value, pointer, value_at
 
 
 @dataclass(frozen=True)
@@ -81,18 +70,6 @@ def apply_edits(document: Document, edits: Iterable[Edit]) -> list[Document]:
     return operations
 
 
-def _can_hold(container: object, step: str | int) -> bool:
-    return isinstance(container, list if isinstance(step, int) else dict)
-
-
-def value_at(document: Any, path: Path) -> Any:
-    for step in path:
-        if not _can_hold(document, step):
-            raise LookupError(dotted(path))
-        document = document[step]
-    return document
-
-
 def as_written(value: msgspec.Struct) -> Any:
     """Convert a typed value to plain JSON values, as a manifest would have it."""
     return msgspec.json.decode(encode_value(value))
@@ -116,21 +93,8 @@ def _write(document: Document, edit: Edit) -> Document:
             raise LookupError(dotted(edit.path))
         path, value = path[:-1], {path[-1]: value}
     parent: Any = value_at(document, path[:-1])
-    if not _can_hold(parent, path[-1]):
+    if not can_hold(parent, path[-1]):
         raise LookupError(dotted(path))
     operation = "replace" if has_value(document, path) or isinstance(path[-1], int) else "add"
     parent[path[-1]] = copy.deepcopy(value)
     return {"op": operation, "path": pointer(path), "value": value}
-
-
-def has_value(document: Document, path: Path) -> bool:
-    """Tell whether the document has a value other than null at `path`."""
-    try:
-        return value_at(document, path) is not None
-    except LookupError:
-        return False
-
-
-def lookup(document: Any, *path: str | int) -> Any:
-    """Return the value at a path, or None if the document does not have it."""
-    return value_at(document, path) if has_value(document, path) else None

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from kschedctl.admission.stored import as_stored
 from kschedctl.api.affinity import Affinity
 from kschedctl.api.controllers import DaemonSet
-from kschedctl.api.kinds import from_document
+from kschedctl.api.decoding import from_document
 from kschedctl.api.node import Node, untolerated
 from kschedctl.api.pod import Pod
 from kschedctl.api.policy import PriorityClass

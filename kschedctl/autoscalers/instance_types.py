@@ -10,7 +10,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Raw, field
 
-from kschedctl.api.kinds import decode_value, describe_decode_error
+from kschedctl.api.decoding import decode_value, describe_decode_error
 from kschedctl.api.maps import NO_LABELS, NO_RESOURCES, Labels, ResourceList
 from kschedctl.api.meta import Value
 from kschedctl.api.node import INSTANCE_TYPE, ZONE, Node

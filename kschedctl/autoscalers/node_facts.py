@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec import field
 
 from kschedctl.api.autoscaling import Conditions
-from kschedctl.api.kinds import decode_value
+from kschedctl.api.decoding import decode_value
 from kschedctl.api.meta import Object, Value
 from kschedctl.api.node import OUTAGES, Node
 

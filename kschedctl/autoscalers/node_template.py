@@ -13,8 +13,8 @@ from msgspec import Raw
 from msgspec.structs import replace
 
 from kschedctl.api.changes import Create
+from kschedctl.api.decoding import encode_value, from_document
 from kschedctl.api.devices import ResourceSlice
-from kschedctl.api.kinds import encode_value, from_document
 from kschedctl.api.maps import Labels
 from kschedctl.api.meta import Object, ObjectMeta
 from kschedctl.api.node import CORDON_TAINT, HOSTNAME, INSTANCE_TYPE, Node, NodeSpec, NodeStatus, Taint

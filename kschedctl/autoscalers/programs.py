@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from kschedctl.api.changes import Path
 from kschedctl.api.controllers import Deployment
+from kschedctl.api.decoding import decode_value
 from kschedctl.api.event import Event
-from kschedctl.api.kinds import decode_value
 from kschedctl.api.meta import Object, Value
+from kschedctl.api.paths import Path
 from kschedctl.api.pod import Pod
 from kschedctl.autoscalers.records import CLUSTER_AUTOSCALER, KARPENTER, TITLES, Refusal, Why
 from kschedctl.cluster.cluster import Cluster

@@ -52,10 +52,10 @@ def snapshot(
     from kschedctl.snapshots.anonymizing import anonymized
     from kschedctl.snapshots.scrubbing import scrubbed
     from kschedctl.sources.gaps import input_caveats
-    from kschedctl.sources.saving import replace_file
+    from kschedctl.sources.saving import check_writable, replace_file
 
     if file != STDOUT:
-        writer.check_writable(file)
+        check_writable(file)
     elif not as_list and sys.stdout and sys.stdout.isatty():
         raise InputError("a snapshot is not text: give a file name, or --as-list")
     loading.check_one_stdin(source.snapshot)

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import Raw
 
-from kschedctl.api.changes import lookup
 from kschedctl.api.meta import Document
+from kschedctl.api.paths import lookup
 from kschedctl.config.legacy.beta import VERSIONS, from_beta
 from kschedctl.config.legacy.policy import POLICY, SECTIONS, from_policy
 from kschedctl.config.strict import Finding, decode, raise_first

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 import msgspec
 from msgspec import inspect
 
-from kschedctl.api.kinds import describe_decode_error
+from kschedctl.api.decoding import describe_decode_error
 from kschedctl.api.maps import decode_custom
 from kschedctl.errors import InputError
 from kschedctl.phrases import did_you_mean

@@ -10,8 +10,8 @@ from kschedctl.admission.budgets import Budget
 from kschedctl.admission.field_errors import RejectedError
 from kschedctl.api.caveats import CaveatCode
 from kschedctl.api.controllers import WORKLOAD_KINDS, HorizontalPodAutoscaler, Rollout
+from kschedctl.api.decoding import from_document
 from kschedctl.api.devices import ResourceClaim
-from kschedctl.api.kinds import from_document
 from kschedctl.api.meta import Namespace, Object, Phase
 from kschedctl.api.pod import Pod
 from kschedctl.api.policy import PodDisruptionBudget, ResourceQuota

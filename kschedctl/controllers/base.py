@@ -13,7 +13,7 @@ from kschedctl.admission.field_errors import FieldErrors, RejectedError, Verbati
 from kschedctl.api.caveats import CaveatCode
 from kschedctl.api.changes import Edit, apply_edits
 from kschedctl.api.controllers import Workload
-from kschedctl.api.kinds import encode_value, from_document
+from kschedctl.api.decoding import encode_value, from_document
 from kschedctl.api.meta import Document, Object
 from kschedctl.api.pod import Pod, PodStatus
 from kschedctl.controllers.lineage import active_pods, is_rollback_to, revision_of

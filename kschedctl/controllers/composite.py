@@ -12,11 +12,12 @@ from msgspec.structs import replace
 
 from kschedctl.api.affinity import REQUIRED
 from kschedctl.api.caveats import CaveatCode
-from kschedctl.api.changes import Edit, apply_edits, dotted
+from kschedctl.api.changes import Edit, apply_edits
 from kschedctl.api.controllers import WORKLOAD_KINDS
-from kschedctl.api.kinds import describe_decode_error
+from kschedctl.api.decoding import describe_decode_error
 from kschedctl.api.meta import Document, Object
 from kschedctl.api.operators import Part
+from kschedctl.api.paths import dotted
 from kschedctl.api.pod import Pod
 from kschedctl.controllers.base import Controller
 from kschedctl.controllers.making import with_added

@@ -6,7 +6,7 @@ import copy
 import itertools
 from collections.abc import Mapping
 
-from kschedctl.api.kinds import from_document
+from kschedctl.api.decoding import from_document
 from kschedctl.api.meta import Document, Object
 from kschedctl.api.pod import Pod
 from kschedctl.controllers.manifest import generated

@@ -9,7 +9,6 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from kschedctl.api.changes import Path, dotted, value_at
 from kschedctl.api.controllers import (
     WORKLOAD_KINDS,
     Composite,
@@ -18,8 +17,9 @@ from kschedctl.api.controllers import (
     Workload,
     template_path,
 )
-from kschedctl.api.kinds import decode_value, describe_decode_error, from_document, without_nulls
+from kschedctl.api.decoding import decode_value, describe_decode_error, from_document, without_nulls
 from kschedctl.api.meta import Document, Object, Value
+from kschedctl.api.paths import Path, dotted, value_at
 from kschedctl.api.selectors import LabelSelector
 from kschedctl.controllers.revisions import Revision
 from kschedctl.controllers.specs import ClaimTemplate, Spec, one_of

@@ -6,9 +6,9 @@ import enum
 from typing import Any, NamedTuple
 
 from kschedctl.api.applied import Fields, applied_fields, by_merge_key, fields_of, note_applied_fields
-from kschedctl.api.changes import has_value
-from kschedctl.api.kinds import without_nulls
+from kschedctl.api.decoding import without_nulls
 from kschedctl.api.meta import Document, Namespace, Object, annotations_of
+from kschedctl.api.paths import has_value
 from kschedctl.api.server_defaults import default_pull_policy
 from kschedctl.controllers.base import Controller
 from kschedctl.controllers.revisions import differ

@@ -7,7 +7,7 @@ from kschedctl.admission.field_errors import refused_as_invalid
 from kschedctl.admission.namespaces import namespace_rules
 from kschedctl.admission.quota import check_count_quota
 from kschedctl.admission.validation.pod import template_errors
-from kschedctl.api.changes import dotted
+from kschedctl.api.paths import dotted
 from kschedctl.api.pod import Pod
 from kschedctl.controllers.base import Controller
 from kschedctl.controllers.making import with_added

@@ -9,7 +9,7 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from kschedctl.api.controllers import WORKLOAD_KINDS, ReplicationController, Workload
-from kschedctl.api.kinds import from_document
+from kschedctl.api.decoding import from_document
 from kschedctl.api.meta import Document, Object, annotations_of
 from kschedctl.api.pod import Pod
 from kschedctl.api.syntax import parse_int64

@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from kschedctl.api.changes import Path
 from kschedctl.api.meta import Document
+from kschedctl.api.paths import Path
 from kschedctl.api.quantity import parse_quantity
 from kschedctl.api.server_defaults import is_default
 from kschedctl.sources.withheld import digest, withhold

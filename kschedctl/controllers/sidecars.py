@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from kschedctl.admission.webhooks import injected_containers, is_kept_from_istio
-from kschedctl.api.kinds import from_document
+from kschedctl.api.decoding import from_document
 from kschedctl.api.meta import Document
 from kschedctl.api.pod import Pod
 from kschedctl.cluster.cluster import Cluster

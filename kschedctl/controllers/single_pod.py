@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from msgspec.structs import replace
 
-from kschedctl.api.kinds import from_document
+from kschedctl.api.decoding import from_document
 from kschedctl.api.pod import Pod, PodStatus
 from kschedctl.controllers.base import Controller
 

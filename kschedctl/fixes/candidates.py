@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
-from kschedctl.api.changes import Change, Create, Edit, Patch, has_value, merged
+from kschedctl.api.changes import Change, Create, Edit, Patch, merged
 from kschedctl.api.node import INSTANCE_TYPE, ZONE, Node
+from kschedctl.api.paths import has_value
 from kschedctl.api.pod import Pod
 from kschedctl.api.policy import SYSTEM_PRIORITY_CLASSES, PriorityClass
 from kschedctl.autoscalers.node_template import NodeTemplate

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from kschedctl.api.changes import Edit, apply_edits
 from kschedctl.api.controllers import WORKLOAD_KINDS, CronJob
-from kschedctl.api.kinds import from_document
+from kschedctl.api.decoding import from_document
 from kschedctl.api.meta import Document, Object
 from kschedctl.api.pod import Pod
 from kschedctl.cluster.cluster import Cluster

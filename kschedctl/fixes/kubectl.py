@@ -7,11 +7,12 @@ import shlex
 from collections.abc import Iterator, Sequence
 from urllib.parse import quote
 
-from kschedctl.api.changes import Change, Delete, Edit, Patch, Path, apply_edits, has_value
+from kschedctl.api.changes import Change, Delete, Edit, Patch, apply_edits
 from kschedctl.api.controllers import WORKLOAD_KINDS, CronJob, Job
 from kschedctl.api.devices import ResourceClaim, ResourceClaimTemplate
 from kschedctl.api.meta import Document, Namespace, Object
 from kschedctl.api.node import CORDON_TAINT, Node
+from kschedctl.api.paths import Path, has_value
 from kschedctl.api.pod import Pod
 from kschedctl.api.storage import PersistentVolumeClaim
 from kschedctl.autoscalers.records import SettingRemedy

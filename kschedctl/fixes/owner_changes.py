@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from kschedctl.api.changes import Change, Create, Delete, Edit, Patch, Path, merged, value_at
+from kschedctl.api.changes import Change, Create, Delete, Edit, Patch, merged
 from kschedctl.api.controllers import WORKLOAD_KINDS, CronJob, Job, StatefulSet, template_path
+from kschedctl.api.paths import Path, value_at
 from kschedctl.api.pod import Pod
 from kschedctl.api.storage import PersistentVolumeClaim
 from kschedctl.cluster.cluster import Cluster

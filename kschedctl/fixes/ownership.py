@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from kschedctl.api.changes import lookup
 from kschedctl.api.meta import Document, Object, annotations_of
+from kschedctl.api.paths import lookup
 from kschedctl.phrases import listed
 
 _SERVICE_LB = "svccontroller.k3s.cattle.io/svc"

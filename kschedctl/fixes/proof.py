@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeGuard
 
 from kschedctl.admission.field_errors import RejectedError
 from kschedctl.api.changes import Change, Delete, Edit, Patch, apply_edits
-from kschedctl.api.kinds import from_document
+from kschedctl.api.decoding import from_document
 from kschedctl.api.meta import Object
 from kschedctl.api.pod import Pod
 from kschedctl.controllers.base import Controller

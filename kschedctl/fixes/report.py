@@ -6,8 +6,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import cast
 
-from kschedctl.api.changes import Change, Create, Delete, Patch, apply_edits, dotted
+from kschedctl.api.changes import Change, Create, Delete, Patch, apply_edits
 from kschedctl.api.meta import Document
+from kschedctl.api.paths import dotted
 from kschedctl.api.pod import Pod
 from kschedctl.autoscalers.records import SettingRemedy
 from kschedctl.fixes.goal import Goal

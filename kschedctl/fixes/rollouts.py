@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from kschedctl.api.changes import Edit, Patch, Path, apply_edits, has_value
+from kschedctl.api.changes import Edit, Patch, apply_edits
 from kschedctl.api.controllers import DaemonSet, Deployment, ReplicaSet
 from kschedctl.api.meta import Object, annotations_of
+from kschedctl.api.paths import Path, has_value
 from kschedctl.api.pod import Pod
 from kschedctl.cluster.cluster import Cluster
 from kschedctl.controllers.base import age_order

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from kschedctl.admission.budgets import Budgets
 from kschedctl.admission.field_errors import RejectedError
 from kschedctl.api.changes import Change, Create, Delete, Patch
-from kschedctl.api.kinds import from_document
+from kschedctl.api.decoding import from_document
 from kschedctl.api.node import Node
 from kschedctl.api.pod import Pod
 from kschedctl.cluster.topology import names_of

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from kschedctl.api.changes import Edit, Path, has_value, value_at
+from kschedctl.api.changes import Edit
 from kschedctl.api.meta import Document
+from kschedctl.api.paths import Path, has_value, value_at
 from kschedctl.api.pod import Pod
 
 _NAMED_LISTS = ("containers", "initContainers", "volumes")

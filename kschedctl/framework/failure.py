@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kschedctl.api.changes import Edit, Patch, Path
+from kschedctl.api.changes import Edit, Patch
 from kschedctl.api.node import Node
+from kschedctl.api.paths import Path
 from kschedctl.api.pod import Pod
 from kschedctl.cluster.measures import pods_counted
 from kschedctl.cluster.table import Ints, Mask, Measure

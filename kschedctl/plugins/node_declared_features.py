@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kschedctl.api.changes import Path
+from kschedctl.api.paths import Path
 from kschedctl.api.pod import Pod
 from kschedctl.cluster.table import Ints
 from kschedctl.cluster.view import View

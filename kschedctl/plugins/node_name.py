@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
 
-from kschedctl.api.changes import Edit, Path
+from kschedctl.api.changes import Edit
+from kschedctl.api.paths import Path
 from kschedctl.cluster.table import Ints
 from kschedctl.cluster.topology import name_column
 from kschedctl.cluster.view import View

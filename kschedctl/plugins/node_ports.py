@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kschedctl.api.changes import Edit, Path
+from kschedctl.api.changes import Edit
+from kschedctl.api.paths import Path
 from kschedctl.api.pod import ContainerPort, Pod
 from kschedctl.api.requests import Sizing, sizing
 from kschedctl.cluster.table import Ints, Measure

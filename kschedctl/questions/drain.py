@@ -23,7 +23,7 @@ from kschedctl.questions.pod_caveats import eviction_caveats
 from kschedctl.simulation.moves import Move
 from kschedctl.simulation.simulation import Simulation
 from kschedctl.what_if.applying import Changes
-from kschedctl.what_if.new_nodes import AddedNodes, Trial, fewest_nodes
+from kschedctl.what_if.auto_nodes import AddedNodes, Trial, fewest_nodes
 from kschedctl.what_if.node_edits import find_nodes
 
 # A larger drain is run only once. A pod counts as 1, and a batch as a tenth of the cluster's nodes.

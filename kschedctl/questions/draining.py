@@ -14,7 +14,8 @@ from kschedctl.controllers.waking import Bystanders
 from kschedctl.framework.schedule_one import Outcome
 from kschedctl.questions.blockers import Blocker, blocker_of
 from kschedctl.simulation.simulation import Simulation
-from kschedctl.what_if.new_nodes import NodeSource, by_turns, idle_among, zone_of
+from kschedctl.what_if.auto_nodes import idle_among
+from kschedctl.what_if.new_nodes import NodeSource, by_turns, zone_of
 from kschedctl.what_if.node_edits import cordoning
 
 

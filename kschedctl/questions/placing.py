@@ -21,7 +21,7 @@ from kschedctl.simulation.queue import Result
 from kschedctl.simulation.simulation import Simulation
 from kschedctl.sources.inventory import Inventory
 from kschedctl.what_if.applying import Changes
-from kschedctl.what_if.new_nodes import Trial
+from kschedctl.what_if.auto_nodes import Trial
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator
 from kschedctl.admission.gated_fields import gate_caveats
 from kschedctl.api.caveats import Caveat, CaveatCode
 from kschedctl.api.controllers import Job, ReplicaSet, Service, StatefulSet
+from kschedctl.api.decoding import encode_value
 from kschedctl.api.devices import DeviceClass, ResourceClaim, ResourceClaimTemplate, ResourceSlice
-from kschedctl.api.kinds import encode_value, plural
+from kschedctl.api.kinds import plural
 from kschedctl.api.meta import Namespace, Object
 from kschedctl.api.pod import Pod
 from kschedctl.api.policy import PodDisruptionBudget, PriorityClass, RuntimeClass

@@ -9,7 +9,7 @@ from kschedctl.api.caveats import Caveat
 from kschedctl.api.meta import Document
 from kschedctl.api.versions import Version
 from kschedctl.config.catalogue import Listing
-from kschedctl.config.effective import hide_private_keys
+from kschedctl.config.differences import hide_private_keys
 from kschedctl.config.review import Review
 from kschedctl.config.strict import Finding
 from kschedctl.config.v1 import MULTI_POINT

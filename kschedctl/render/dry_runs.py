@@ -12,7 +12,7 @@ from kschedctl.questions.hindered import HinderedPods
 from kschedctl.render.common import obstacle_document
 from kschedctl.render.page import Block, Heading, Paragraph, Span, Tone
 from kschedctl.simulation.hindrances import HindranceCode
-from kschedctl.what_if.new_nodes import AddedNodes
+from kschedctl.what_if.auto_nodes import AddedNodes
 
 _FATES: dict[str, str] = {
     HindranceCode.MULTI_ATTACH: "that would not start",

@@ -8,7 +8,7 @@ from kschedctl.admission.namespaces import namespace_rules
 from kschedctl.admission.quota import check_pod_quota
 from kschedctl.admission.webhooks import extended_resource_tolerations, injectors
 from kschedctl.api.caveats import CaveatCode
-from kschedctl.api.kinds import from_document
+from kschedctl.api.decoding import from_document
 from kschedctl.api.pod import Pod
 from kschedctl.api.policy import SYSTEM_PRIORITY_CLASSES, PriorityClass
 from kschedctl.api.storage import PersistentVolumeClaim

@@ -11,7 +11,7 @@ from kschedctl.admission.field_errors import RejectedError
 from kschedctl.admission.limit_ranger import enforce_ranges, ranges_of, with_range_defaults
 from kschedctl.admission.quota import check_room
 from kschedctl.api.caveats import CaveatCode
-from kschedctl.api.kinds import from_document
+from kschedctl.api.decoding import from_document
 from kschedctl.api.pod import Pod
 from kschedctl.api.policy import ResourceQuota
 from kschedctl.api.quantity import parse_quantity

@@ -11,7 +11,7 @@ from typing import Protocol
 from kschedctl.admission.admit import admit
 from kschedctl.api.caveats import CaveatCode
 from kschedctl.api.changes import Change, Create, Delete, Patch, apply_edits
-from kschedctl.api.kinds import from_document
+from kschedctl.api.decoding import from_document
 from kschedctl.api.meta import Object
 from kschedctl.api.pod import Pod
 from kschedctl.simulation.api_server import claim_devices

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from kschedctl.admission.limit_ranger import enforce_claim_ranges, ranges_of
 from kschedctl.admission.quota import check_claim_quota
+from kschedctl.api.decoding import from_document
 from kschedctl.api.event import LONG_AGO
-from kschedctl.api.kinds import from_document
 from kschedctl.api.maps import ResourceList
 from kschedctl.api.meta import Document, ObjectMeta
 from kschedctl.api.node import HOSTNAME, ZONE, Node

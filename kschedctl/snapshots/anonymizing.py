@@ -13,9 +13,9 @@ from typing import Any
 import msgspec
 
 from kschedctl.api.autoscaling import AUTOSCALER_ANNOTATIONS, AUTOSCALER_KINDS, ConfigMap
+from kschedctl.api.decoding import from_document
 from kschedctl.api.devices import ResourceSlice
 from kschedctl.api.event import Event
-from kschedctl.api.kinds import from_document
 from kschedctl.api.meta import Document, Object
 from kschedctl.api.queues import QUEUE_KINDS
 from kschedctl.api.syntax import parse_int64

@@ -18,7 +18,7 @@ import msgspec
 from msgspec import Raw, Struct
 from msgspec.structs import fields
 
-from kschedctl.api.kinds import decode_value, encode_value
+from kschedctl.api.decoding import decode_value, encode_value
 from kschedctl.api.meta import Object, ObjectMeta
 from kschedctl.api.pod import Pod, PodSpec, PodStatus
 from kschedctl.api.shapes import PackedPods, Particulars, Shape

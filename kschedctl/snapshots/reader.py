@@ -13,7 +13,8 @@ from itertools import accumulate, pairwise
 import msgspec
 from msgspec import Raw
 
-from kschedctl.api.kinds import KINDS, Kinds, decode_value, describe_decode_error
+from kschedctl.api.decoding import decode_value, describe_decode_error
+from kschedctl.api.kinds import KINDS, Kinds
 from kschedctl.errors import InputError
 from kschedctl.snapshots.index import indexed_pods
 from kschedctl.snapshots.layout import FORMAT, MAGIC, VERSION, Header, Preamble

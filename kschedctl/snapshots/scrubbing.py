@@ -12,12 +12,12 @@ import msgspec
 from msgspec import Raw
 
 from kschedctl.api.applied import keep_applied_paths
-from kschedctl.api.changes import Path, has_value, value_at
 from kschedctl.api.controllers import WORKLOAD_KINDS, HorizontalPodAutoscaler, Job, ReplicaSet, template_path
+from kschedctl.api.decoding import encode_value
 from kschedctl.api.event import Event
-from kschedctl.api.kinds import encode_value
 from kschedctl.api.meta import Document, Namespace, Object
 from kschedctl.api.node import Node
+from kschedctl.api.paths import Path, has_value, map_at, maps_in, value_at
 from kschedctl.api.pod import Pod
 from kschedctl.api.policy import ResourceQuota
 from kschedctl.errors import InputError
@@ -28,7 +28,7 @@ from kschedctl.sources.capture import FoundConfig
 from kschedctl.sources.clock import time_of_capture
 from kschedctl.sources.documents import read_documents
 from kschedctl.sources.inventory import Inventory
-from kschedctl.sources.masks import BLANK, containers_of, is_mask, map_at, maps_in, mask_free_text
+from kschedctl.sources.masks import BLANK, containers_of, is_mask, mask_free_text
 from kschedctl.sources.withheld import DIGEST_ANNOTATION, digest, take_out, withhold
 
 # The kinds whose pods a changed template replaces.

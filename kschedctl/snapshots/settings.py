@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from kschedctl.api.autoscaling import CLUSTER_AUTOSCALER_FLAGS, KARPENTER_VARIABLES
 from kschedctl.api.meta import Document
-from kschedctl.sources.masks import maps_in
+from kschedctl.api.paths import maps_in
 from kschedctl.sources.withheld import MORE_FLAGS, MORE_VARIABLES
 
 # For each program, a pattern for the names of the flags that are kept.

@@ -4,19 +4,16 @@ from __future__ import annotations
 
 import gzip
 import hashlib
-import tempfile
 from collections.abc import Iterable, Iterator
 
 import msgspec
 
 from kschedctl import __version__
 from kschedctl.api.pod import Pod
-from kschedctl.errors import InputError, file_errors
 from kschedctl.snapshots.index import build_index
 from kschedctl.snapshots.layout import FORMAT, VERSION, Header
 from kschedctl.sources.headers import CAPTURE_KEY
 from kschedctl.sources.inventory import Inventory
-from kschedctl.sources.saving import real_path
 
 _OBJECTS_PER_BLOCK = 256
 
@@ -52,12 +49,3 @@ def as_list(inventory: Inventory) -> Iterator[bytes]:
 
 def _member(lines: Iterable[bytes | msgspec.Raw]) -> bytes:
     return gzip.compress(b"\n".join([*lines, b""]), compresslevel=6, mtime=0)
-
-
-def check_writable(path: str) -> None:
-    """Raise InputError if `path` cannot be written, so as to fail before a large cluster is read."""
-    with file_errors("write", path):
-        target = real_path(path)
-        if target.exists() and not target.is_file():
-            raise InputError(f"cannot write {path}: it is not a regular file; - is standard output")
-        tempfile.TemporaryFile(dir=target.parent).close()

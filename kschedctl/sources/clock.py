@@ -7,8 +7,8 @@ from datetime import datetime
 
 import msgspec
 
+from kschedctl.api.decoding import decode_value
 from kschedctl.api.event import Event
-from kschedctl.api.kinds import decode_value
 from kschedctl.api.meta import Time, Value
 from kschedctl.api.node import Node
 from kschedctl.sources.inventory import Inventory

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 import msgspec
 from msgspec import Raw
 
-from kschedctl.api.kinds import describe_decode_error
+from kschedctl.api.decoding import describe_decode_error
 from kschedctl.api.meta import Document, Time
 from kschedctl.api.node import Node
 from kschedctl.api.pod import Pod

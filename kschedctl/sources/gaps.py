@@ -6,8 +6,9 @@ from collections.abc import Collection, Iterable, Iterator
 
 from kschedctl.api.autoscaling import AUTOSCALER_KINDS
 from kschedctl.api.caveats import Caveat, CaveatCode
+from kschedctl.api.decoding import encode_value
 from kschedctl.api.devices import DEVICE_KINDS
-from kschedctl.api.kinds import encode_value, plural, resource_name
+from kschedctl.api.kinds import plural, resource_name
 from kschedctl.api.meta import Object
 from kschedctl.api.node import Node
 from kschedctl.api.pod import Pod

@@ -13,17 +13,8 @@ import msgspec
 from msgspec import Raw
 
 from kschedctl.api.autoscaling import AUTOSCALER_KINDS
-from kschedctl.api.kinds import (
-    KINDS,
-    Kinds,
-    attach,
-    decode_value,
-    describe_decode_error,
-    find_kind,
-    full_name,
-    kind_named,
-    matters,
-)
+from kschedctl.api.decoding import attach, decode_value, describe_decode_error
+from kschedctl.api.kinds import KINDS, Kinds, find_kind, full_name, kind_named, matters
 from kschedctl.api.meta import Document, Object
 from kschedctl.api.pod import Pod
 from kschedctl.api.queues import QUEUE_KINDS

@@ -8,11 +8,11 @@ from __future__ import annotations
 import hashlib
 import re
 from collections.abc import Callable
-from typing import Any
 
 import msgspec
 
 from kschedctl.api.meta import Document
+from kschedctl.api.paths import map_at, maps_in
 from kschedctl.api.volumes import Disk
 
 BLANK = "withheld"
@@ -92,18 +92,3 @@ def mask_free_text(template: Document, mask: Callable[[object], str]) -> None:
 
 def containers_of(spec: Document) -> list[Document]:
     return maps_in(spec, "initContainers", "containers", "ephemeralContainers")
-
-
-def maps_in(holder: Document, *names: str) -> list[Document]:
-    """Return the maps in these lists. Whatever is of another type counts as absent."""
-    lists = (items for name in names if isinstance(items := holder.get(name), list))
-    return [item for items in lists for item in items if isinstance(item, dict)]
-
-
-def map_at(value: Any, *path: str) -> Document:
-    """Return the map at a path, or an empty one."""
-    for step in path:
-        if not isinstance(value := value.get(step), dict):
-            return {}
-    found: Document = value
-    return found

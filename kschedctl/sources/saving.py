@@ -8,6 +8,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from kschedctl.errors import InputError, file_errors
+
 
 def real_path(path: str | Path) -> Path:
     """Resolve symbolic links, so that a link stays a link, as when a shell writes through it."""
@@ -31,3 +33,12 @@ def replace_file(path: str | Path, chunks: Iterable[bytes], like: os.stat_result
     finally:
         Path(draft).unlink(missing_ok=True)
     return size
+
+
+def check_writable(path: str) -> None:
+    """Raise InputError if `path` cannot be written, so as to fail before a large cluster is read."""
+    with file_errors("write", path):
+        target = real_path(path)
+        if target.exists() and not target.is_file():
+            raise InputError(f"cannot write {path}: it is not a regular file; - is standard output")
+        tempfile.TemporaryFile(dir=target.parent).close()

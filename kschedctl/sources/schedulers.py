@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 import msgspec
 from msgspec import Raw, field
 
-from kschedctl.api.kinds import decode_value
+from kschedctl.api.decoding import decode_value
 from kschedctl.api.meta import Object, Value
 from kschedctl.api.pod import Pod
 from kschedctl.api.queues import SchedulerConfiguration

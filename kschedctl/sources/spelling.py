@@ -10,10 +10,10 @@ from typing import Any, get_args
 import msgspec
 from msgspec.structs import fields
 
-from kschedctl.api.changes import Path, dotted, has_value, value_at
 from kschedctl.api.controllers import template_path
 from kschedctl.api.meta import Object
 from kschedctl.api.node import TAINT_EFFECTS, Node
+from kschedctl.api.paths import Path, dotted, has_value, value_at
 from kschedctl.api.pod import Container, ContainerPort, Pod, PodSpec, Resources
 from kschedctl.api.quantity import is_bytes, parse_quantity
 from kschedctl.phrases import listed, near_miss, quoted

@@ -20,8 +20,9 @@ from kschedctl.phrases import counted, listed
 from kschedctl.simulation.simulation import Simulation
 from kschedctl.simulation.starting import tolerating_loss
 from kschedctl.sources.inventory import Inventory
+from kschedctl.what_if.auto_nodes import AutoNodes
 from kschedctl.what_if.lookup import find_named, parse_reference
-from kschedctl.what_if.new_nodes import AutoNodes, parse_addition
+from kschedctl.what_if.new_nodes import parse_addition
 from kschedctl.what_if.node_edits import find_nodes, is_selector, split_target, tainting
 from kschedctl.what_if.outages import eviction_by, pause_caveats, unready
 

@@ -6,7 +6,8 @@ import re
 from collections.abc import Collection
 
 from kschedctl.api.controllers import WORKLOAD_KINDS
-from kschedctl.api.kinds import ObjectT, kind_for
+from kschedctl.api.decoding import ObjectT
+from kschedctl.api.kinds import kind_for
 from kschedctl.api.meta import Object
 from kschedctl.api.pod import Pod
 from kschedctl.cluster.cluster import Cluster

@@ -7,7 +7,7 @@ from kschedctl.admission.admit import admit
 from kschedctl.admission.field_errors import RejectedError
 from kschedctl.admission.stored import as_stored
 from kschedctl.admission.tolerations import without_redundant
-from kschedctl.api.kinds import from_document
+from kschedctl.api.decoding import from_document
 from kschedctl.api.pod import Pod
 from kschedctl.api.versions import REFERENCE, behaviours_of, parse_version
 from kschedctl.cluster.cluster import Cluster

@@ -3,7 +3,7 @@
 import pytest
 
 from kschedctl.admission.stored import as_stored
-from kschedctl.api.kinds import from_document
+from kschedctl.api.decoding import from_document
 from kschedctl.api.node import Node
 from kschedctl.api.pod import Pod
 from kschedctl.api.policy import PriorityClass

@@ -6,8 +6,9 @@ import random
 import pytest
 from jsonpatch import apply_patch
 
-from kschedctl.api.changes import Delete, Edit, Patch, apply_edits, dotted, merged
+from kschedctl.api.changes import Delete, Edit, Patch, apply_edits, merged
 from kschedctl.api.node import Node
+from kschedctl.api.paths import dotted
 from kschedctl.api.pod import Pod
 
 KEYS = ["a", "b", "0", "x/y", "~1"]

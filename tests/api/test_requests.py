@@ -5,7 +5,7 @@ import random
 import pytest
 
 from kschedctl.admission.totals import container_total
-from kschedctl.api.kinds import from_document
+from kschedctl.api.decoding import from_document
 from kschedctl.api.pod import Pod
 from kschedctl.api.requests import Accounting, pod_requests, sizing
 

@@ -9,7 +9,7 @@ import msgspec
 import pytest
 
 from kschedctl.api.autoscaling import NodeClassSpec
-from kschedctl.api.kinds import decode_value
+from kschedctl.api.decoding import decode_value
 from kschedctl.api.node import Node
 from kschedctl.autoscalers.aws_table import Ec2Type
 from kschedctl.autoscalers.finding import find_autoscalers

@@ -1,6 +1,6 @@
 """Small objects, and random changes to a cluster of them."""
 
-from kschedctl.api.kinds import from_document
+from kschedctl.api.decoding import from_document
 from kschedctl.api.meta import Namespace
 from kschedctl.api.node import Node
 from kschedctl.api.pod import Pod

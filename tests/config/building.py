@@ -3,7 +3,8 @@
 import json
 
 from kschedctl.api.versions import REFERENCE, behaviours_of
-from kschedctl.config.effective import effective, settings_diff
+from kschedctl.config.differences import settings_diff
+from kschedctl.config.effective import effective
 from kschedctl.config.schema import parse_config
 from kschedctl.plugins.registry import Registry
 from tests.running import kschedctl

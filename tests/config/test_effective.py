@@ -5,7 +5,8 @@ import base64
 import pytest
 
 from kschedctl.api.versions import behaviours_of, parse_version
-from kschedctl.config.effective import effective, settings_diff
+from kschedctl.config.differences import settings_diff
+from kschedctl.config.effective import effective
 from kschedctl.config.v1 import Configuration
 from kschedctl.plugins.registry import IN_TREE, Registry
 from tests.config.building import (

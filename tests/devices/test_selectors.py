@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from kschedctl.api import cel
+from kschedctl.api.decoding import decode_value, encode_value
 from kschedctl.api.devices import Device
-from kschedctl.api.kinds import decode_value, encode_value
 from tests.devices.building import ask, gpu, gpu_node, template, trainer
 from tests.referee.scenarios.device_objects import ATTRIBUTES, DRIVER, MEMORY, selectors
 

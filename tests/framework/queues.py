@@ -2,7 +2,8 @@
 
 import json
 
-from kschedctl.api.kinds import find_kind, from_document
+from kschedctl.api.decoding import from_document
+from kschedctl.api.kinds import find_kind
 from kschedctl.api.versions import parse_version
 from kschedctl.cluster.following import Follower
 from kschedctl.config.schema import parse_config

@@ -6,7 +6,7 @@ import random
 import numpy as np
 import pytest
 
-from kschedctl.api.kinds import from_document
+from kschedctl.api.decoding import from_document
 from kschedctl.api.node import Node
 from kschedctl.api.pod import Pod
 from kschedctl.api.versions import parse_version

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from kschedctl.api.kinds import find_kind, from_document
+from kschedctl.api.decoding import from_document
+from kschedctl.api.kinds import find_kind
 from tests.running import kschedctl, saved
 
 FOLDER = Path(__file__).with_name("cases")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from kschedctl.api.kinds import decode_value
+from kschedctl.api.decoding import decode_value
 from kschedctl.api.pod import Pod
 from kschedctl.errors import InputError
 from kschedctl.snapshots import index

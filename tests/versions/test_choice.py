@@ -3,8 +3,8 @@
 import pytest
 
 from kschedctl.admission.gated_fields import gate_caveats
+from kschedctl.api.decoding import from_document
 from kschedctl.api.gates import parse_gates
-from kschedctl.api.kinds import from_document
 from kschedctl.api.pod import Pod
 from kschedctl.api.versions import Version, behaviours_of, parse_version
 from tests.referee.scenarios.objects import DEFAULT_CONFIG, add_pod_term, matching

@@ -9,7 +9,7 @@ import msgspec
 from kschedctl.admission.field_errors import refused_by_admission
 from kschedctl.admission.pod_security import baseline, restricted
 from kschedctl.admission.pod_security.subject import Spec, Subject
-from kschedctl.api.kinds import decode_value, describe_decode_error
+from kschedctl.api.decoding import decode_value, describe_decode_error
 from kschedctl.api.meta import Namespace, Value, annotations_of
 from kschedctl.api.pod import Pod
 from kschedctl.api.versions import Behaviours

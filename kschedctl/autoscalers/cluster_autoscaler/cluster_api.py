@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from functools import reduce
 
 from kschedctl.api.autoscaling import MACHINE_GROUP_KINDS, TemplateMeta
-from kschedctl.api.kinds import decode_value
+from kschedctl.api.decoding import decode_value
 from kschedctl.api.maps import ResourceList
 from kschedctl.api.meta import Object, Value, annotations_of
 from kschedctl.api.node import ARCH, OS, Node, NodeStatus, Taint

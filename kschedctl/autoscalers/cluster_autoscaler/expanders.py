@@ -12,7 +12,7 @@ from typing import NamedTuple
 import msgspec
 
 from kschedctl.api.autoscaling import PRIORITIES_MAP
-from kschedctl.api.kinds import decode_value
+from kschedctl.api.decoding import decode_value
 from kschedctl.autoscalers.cluster_autoscaler.estimator import Estimate, share_of
 from kschedctl.autoscalers.cluster_autoscaler.groups import Group, Survey
 from kschedctl.autoscalers.node_template import NodeTemplate

@@ -7,7 +7,8 @@ from datetime import timedelta
 
 from kschedctl.admission.budgets import Budgets
 from kschedctl.api.controllers import ReplicaSet
-from kschedctl.api.kinds import decode_value, find_kind
+from kschedctl.api.decoding import decode_value
+from kschedctl.api.kinds import find_kind
 from kschedctl.api.meta import Document, Value, annotations_of
 from kschedctl.api.node import Node
 from kschedctl.api.pod import Pod

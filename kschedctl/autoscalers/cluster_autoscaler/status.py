@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from kschedctl.api.kinds import decode_value
+from kschedctl.api.decoding import decode_value
 from kschedctl.api.meta import Value
 from kschedctl.errors import InputError
 from kschedctl.sources.documents import read_documents

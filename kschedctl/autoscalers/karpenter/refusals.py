@@ -7,7 +7,8 @@ from dataclasses import replace
 
 from kschedctl.api.affinity import PREFERRED
 from kschedctl.api.changes import Edit, Patch, as_written
-from kschedctl.api.node import HOSTNAME, Taint, Toleration, is_managed_label
+from kschedctl.api.label_keys import is_managed_label
+from kschedctl.api.node import HOSTNAME, Taint, Toleration
 from kschedctl.api.pod import Pod
 from kschedctl.api.taints import meaning_of
 from kschedctl.autoscalers.karpenter.domains import Group, Rule

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from kschedctl.api.changes import Edit, Patch, Path
+from kschedctl.api.changes import Edit, Patch
+from kschedctl.api.label_keys import is_managed_label
 from kschedctl.api.maps import Labels
-from kschedctl.api.node import ARCH, HOSTNAME, is_managed_label
+from kschedctl.api.node import ARCH, HOSTNAME
+from kschedctl.api.paths import Path
 from kschedctl.api.selectors import Requirement
 from kschedctl.autoscalers.karpenter.needs import Needs
 from kschedctl.autoscalers.karpenter.pools import REQUIREMENTS, Template

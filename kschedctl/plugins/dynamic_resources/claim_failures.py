@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from kschedctl.api.changes import Edit, Patch, Path
+from kschedctl.api.changes import Edit, Patch
 from kschedctl.api.devices import Option, Request, ResourceClaim, ResourceClaimTemplate
+from kschedctl.api.paths import Path
 from kschedctl.api.pod import Pod
 from kschedctl.cluster.table import Ints
 from kschedctl.cluster.topology import everywhere

@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from kschedctl.api.changes import Path
 from kschedctl.api.devices import ResourceClaim, ResourceClaimStatus, ResourceClaimTemplate
 from kschedctl.api.meta import ObjectMeta, OwnerReference
+from kschedctl.api.paths import Path
 from kschedctl.api.pod import Pod, PodResourceClaim
 from kschedctl.cluster.cluster import NOWHERE, Cluster
 from kschedctl.cluster.table import Measure

@@ -10,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from kschedctl.api.changes import Delete, Edit, Path, as_written
+from kschedctl.api.changes import Delete, Edit, as_written
 from kschedctl.api.devices import Option, Request, ResourceClaim
 from kschedctl.api.node import Toleration
+from kschedctl.api.paths import Path
 from kschedctl.cluster.table import Ints
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle

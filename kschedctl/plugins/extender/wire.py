@@ -9,7 +9,7 @@ import msgspec
 from msgspec import field
 
 from kschedctl.api.changes import as_written
-from kschedctl.api.kinds import describe_decode_error, without_nulls
+from kschedctl.api.decoding import describe_decode_error, without_nulls
 from kschedctl.api.meta import Document, Object
 from kschedctl.api.pod import Pod
 from kschedctl.framework.status import PluginError

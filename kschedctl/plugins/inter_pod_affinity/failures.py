@@ -9,9 +9,11 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from kschedctl.api.affinity import PREFERRED, REQUIRED, PodAffinityTerm, WeightedPodAffinityTerm
-from kschedctl.api.changes import Edit, Path, as_written, value_at
+from kschedctl.api.changes import Edit, as_written
 from kschedctl.api.controllers import DaemonSet, Job, ReplicaSet, StatefulSet
-from kschedctl.api.node import HOSTNAME, similar_key
+from kschedctl.api.label_keys import similar_key
+from kschedctl.api.node import HOSTNAME
+from kschedctl.api.paths import Path, value_at
 from kschedctl.api.pod import Pod
 from kschedctl.api.selectors import Requirement
 from kschedctl.cluster.measures import Selected, identity, pods_counted

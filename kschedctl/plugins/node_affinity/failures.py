@@ -12,8 +12,10 @@ import numpy as np
 from msgspec.structs import replace
 
 from kschedctl.api.affinity import PREFERRED, REQUIRED
-from kschedctl.api.changes import Edit, Patch, Path, as_written
-from kschedctl.api.node import ARCH, OS, ROLE_PREFIX, is_managed_label, similar_key
+from kschedctl.api.changes import Edit, Patch, as_written
+from kschedctl.api.label_keys import is_managed_label, similar_key
+from kschedctl.api.node import ARCH, OS, ROLE_PREFIX
+from kschedctl.api.paths import Path
 from kschedctl.api.selectors import (
     NodeSelector,
     NodeSelectorTerm,

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from bisect import bisect_right
 
-from kschedctl.api.changes import Edit, Patch, Path, has_value
+from kschedctl.api.changes import Edit, Patch
+from kschedctl.api.paths import Path, has_value
 from kschedctl.api.pod import Pod
 from kschedctl.api.quantity import (
     BINARY,

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from kschedctl.api.changes import Path, has_value
 from kschedctl.api.meta import Document
+from kschedctl.api.paths import Path, has_value
 from kschedctl.api.pod import Container, Pod
 from kschedctl.api.policy import LimitRange
 from kschedctl.api.quantity import format_amount, format_resource, in_scheduler_units, resource_title

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kschedctl.api.changes import Path
+from kschedctl.api.paths import Path
 from kschedctl.api.pod import Pod
 from kschedctl.api.quantity import format_amount, format_resource, resource_title
 from kschedctl.api.requests import is_scalar, sizing

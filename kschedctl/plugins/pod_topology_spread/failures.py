@@ -7,8 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kschedctl.api.changes import Edit, Path
-from kschedctl.api.node import similar_key, untolerated
+from kschedctl.api.changes import Edit
+from kschedctl.api.label_keys import similar_key
+from kschedctl.api.node import untolerated
+from kschedctl.api.paths import Path
 from kschedctl.cluster.table import Ints
 from kschedctl.cluster.topology import label_keys, tolerated_by
 from kschedctl.framework.failure import Barrier, Failure, Floats

@@ -8,8 +8,9 @@ from functools import cached_property
 
 import numpy as np
 
-from kschedctl.api.changes import Edit, Patch, Path, as_written
+from kschedctl.api.changes import Edit, Patch, as_written
 from kschedctl.api.node import CORDON_TAINT, ROLE_PREFIX, Taint, Toleration, untolerated
+from kschedctl.api.paths import Path
 from kschedctl.api.requests import Accounting, pod_requests, sizing
 from kschedctl.api.taints import meaning_of
 from kschedctl.cluster.cluster import Cluster

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kschedctl.api.changes import Edit, Patch, has_value
+from kschedctl.api.changes import Edit, Patch
+from kschedctl.api.paths import has_value
 from kschedctl.api.quantity import BINARY, Notation, Quantity, format_amount
 from kschedctl.api.selectors import NodeSelector
 from kschedctl.api.storage import CSIStorageCapacity, PersistentVolume, PersistentVolumeClaim, StorageClass

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kschedctl.api.changes import Edit, Patch, Path
+from kschedctl.api.changes import Edit, Patch
+from kschedctl.api.paths import Path
 from kschedctl.api.pod import Pod
 from kschedctl.api.quantity import format_amount
 from kschedctl.api.storage import PersistentVolume, PersistentVolumeClaim, StorageClass

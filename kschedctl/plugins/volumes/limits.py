@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from kschedctl.api.changes import Path
+from kschedctl.api.paths import Path
 from kschedctl.api.pod import Pod
 from kschedctl.api.storage import CSIDriver, CSINode
 from kschedctl.cluster.table import Ints, Mask

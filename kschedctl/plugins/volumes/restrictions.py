@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kschedctl.api.changes import Path
+from kschedctl.api.paths import Path
 from kschedctl.api.pod import Pod
 from kschedctl.api.volumes import Disk
 from kschedctl.cluster.measures import pods_counted

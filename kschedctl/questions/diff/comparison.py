@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from kschedctl.api.caveats import CaveatCode
 from kschedctl.cluster.cluster import NOWHERE
-from kschedctl.config.effective import Setting
+from kschedctl.config.differences import Setting
 from kschedctl.framework.sampling import NodeSampler, TieBreaker
 from kschedctl.framework.schedule_one import Outcome
 from kschedctl.options import Replay

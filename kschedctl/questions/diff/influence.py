@@ -10,7 +10,7 @@ from statistics import median_low
 
 import numpy as np
 
-from kschedctl.config.effective import Setting
+from kschedctl.config.differences import Setting
 from kschedctl.framework.schedule_one import Attempt
 from kschedctl.framework.scoring import Scoring
 from kschedctl.phrases import counted, listed

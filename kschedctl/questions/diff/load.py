@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from kschedctl.api.kinds import decode_value
+from kschedctl.api.decoding import decode_value
 from kschedctl.api.meta import Value
 from kschedctl.api.pod import Pod
 from kschedctl.cluster.owners import Owner, top_owner

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from kschedctl.api.kinds import KINDS
 from kschedctl.api.meta import Document
 from kschedctl.api.pod import DEFAULT_SCHEDULER
-from kschedctl.config.effective import Setting, effective, profile_diff, settings_diff
+from kschedctl.config.differences import Setting, profile_diff, settings_diff
+from kschedctl.config.effective import effective
 from kschedctl.errors import InputError
 from kschedctl.phrases import did_you_mean, listed, quoted
 from kschedctl.simulation.assembly import SchedulerChoice, assemble

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kschedctl.api.changes import dotted
+from kschedctl.api.paths import dotted
 from kschedctl.cluster.table import Ints
 from kschedctl.cluster.topology import names_of
 from kschedctl.fixes.search import MOST_FIXES

@@ -8,7 +8,8 @@ from contextlib import suppress
 
 import msgspec
 
-from kschedctl.api.kinds import decode_value, plural
+from kschedctl.api.decoding import decode_value
+from kschedctl.api.kinds import plural
 from kschedctl.api.maps import NO_RESOURCES, ResourceList
 from kschedctl.api.meta import Value
 from kschedctl.api.node import Node

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from kschedctl.api.controllers import DaemonSet
-from kschedctl.api.kinds import from_document
+from kschedctl.api.decoding import from_document
 from kschedctl.api.node import Node, untolerated
 from kschedctl.api.pod import Pod
 from kschedctl.api.selectors import equalities

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from kschedctl.api.changes import has_value, lookup
 from kschedctl.api.meta import Document
+from kschedctl.api.paths import has_value, lookup
 from kschedctl.api.pod import Pod
 from kschedctl.cluster.cluster import Cluster
 from kschedctl.phrases import clipped, quoted

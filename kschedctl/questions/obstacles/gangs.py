@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 
-from kschedctl.api.changes import lookup
 from kschedctl.api.meta import Document, Object, annotations_of
+from kschedctl.api.paths import lookup
 from kschedctl.api.pod import Pod
 from kschedctl.api.quantity import Quantity, parse_quantity
 from kschedctl.api.queues import KAI_GROUP, KAI_QUEUE, VOLCANO_GROUP, VOLCANO_QUEUE

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from contextlib import suppress
 
-from kschedctl.api.changes import lookup
 from kschedctl.api.event import LONG_AGO, Event
 from kschedctl.api.meta import Object, annotations_of
+from kschedctl.api.paths import lookup
 from kschedctl.api.pod import Pod
 from kschedctl.api.quantity import Quantity, parse_quantity
 from kschedctl.api.queues import CLUSTER_QUEUE, KUEUE_WORKLOAD, LOCAL_QUEUE

@@ -6,8 +6,8 @@ import enum
 from datetime import timedelta
 from typing import NamedTuple
 
-from kschedctl.api.changes import lookup
 from kschedctl.api.meta import Document, Object
+from kschedctl.api.paths import lookup
 from kschedctl.framework.schedule_one import Outcome
 
 # What has not moved for this long is not just slow.

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator
 from functools import cache, partial
 from typing import NamedTuple
 
-from kschedctl.api.changes import lookup
 from kschedctl.api.controllers import CronJob, DaemonSet, Deployment, Job, ReplicaSet, StatefulSet, Workload
 from kschedctl.api.meta import Object
 from kschedctl.api.node import UNREACHABLE, Node
+from kschedctl.api.paths import lookup
 from kschedctl.api.pod import Pod
 from kschedctl.api.queues import KUEUE_WORKLOAD, VOLCANO_GROUP
 from kschedctl.cluster.cluster import Cluster

@@ -12,7 +12,7 @@ from typing import TypeVar
 
 import msgspec
 
-from kschedctl.api.kinds import decode_value, describe_decode_error, without_nulls
+from kschedctl.api.decoding import decode_value, describe_decode_error, without_nulls
 from kschedctl.api.meta import Document, Value
 from kschedctl.errors import InputError, file_errors
 from kschedctl.phrases import did_you_mean, quoted

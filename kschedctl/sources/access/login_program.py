@@ -10,7 +10,7 @@ from pathlib import Path
 
 import msgspec
 
-from kschedctl.api.kinds import decode_value
+from kschedctl.api.decoding import decode_value
 from kschedctl.api.meta import Document, Time, Value
 from kschedctl.errors import InputError
 from kschedctl.phrases import listed

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from kschedctl.admission.admit import admit
 from kschedctl.admission.field_errors import RejectedError
-from kschedctl.api.kinds import from_document
+from kschedctl.api.decoding import from_document
 from kschedctl.api.meta import Namespace
 from kschedctl.api.pod import Pod
 from kschedctl.api.versions import behaviours_of, parse_version
