@@ -210,6 +210,7 @@ INVALID = {
         "minCandidateNodesAbsolute",
     ),
     "a volume shape without its gate": (args("VolumeBinding", **SHAPE), "shape"),
+    "a negative bind timeout": (args("VolumeBinding", bindTimeoutSeconds=-1), "bindTimeoutSeconds"),
     "a negative filter timeout": (args("DynamicResources", filterTimeout="-1s"), "filterTimeout"),
     "an extender that scores without a weight": (extended(prioritizeVerb="score"), "weight"),
     "two extenders that bind": (config(extenders=[extender(bindVerb="bind")] * 2), "[1].bindVerb"),

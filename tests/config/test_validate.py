@@ -142,3 +142,10 @@ def test_a_cluster_shows_which_profile_no_pod_names(tmp_path):
     assert warning.startswith("profiles[1].schedulerName: no pod in ")
     assert warning.endswith('names "batch-scheduler"; some name "batch-schedulr"')
     assert findings(validate(document), "warnings") == []
+
+
+def test_a_volume_shape_is_checked_where_its_gate_is_on():
+    document = args("VolumeBinding", shape=[{"utilization": 0, "score": 11}])
+    assert findings(validate(document, "--feature-gates=StorageCapacityScoring=true"), "errors") == [
+        "profiles[0].pluginConfig[0].args.shape[0].score: 11 is not in the range 0 to 10"
+    ]

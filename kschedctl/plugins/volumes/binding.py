@@ -30,7 +30,7 @@ class VolumeBindingArgs(Args, frozen=True):
     bind_timeout_seconds: int = 600
     shape: tuple[ShapePoint, ...] | None = None
 
-    def unusable(self) -> Iterator[str]:
+    def faults(self) -> Iterator[str]:
         if self.bind_timeout_seconds < 0:
             yield "bindTimeoutSeconds: must not be negative"
         yield from self.ratio.field_errors()
