@@ -3,6 +3,7 @@
 import pytest
 
 from kschedctl.api.node import Node
+from kschedctl.autoscalers.cluster_autoscaler.groups import Survey
 from kschedctl.autoscalers.finding import find_autoscalers
 from kschedctl.autoscalers.records import Why, additions
 from kschedctl.errors import InputError
@@ -82,6 +83,19 @@ def test_without_a_status_the_groups_come_from_the_flags(words):
     assert after(reasons(result)[0].remedies[0], objects).refused == []
     assert (len(result.nodes), len(result.refused)) == (1, 1)
     assert "--nodes" in reasons(result)[0].remedies[0].setting
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["--force-ds", "-v=4"],
+        ["--force-ds", "false"],
+        ["-c", "run --force-ds 1>>/var/log/run.log 2>&1"],
+        ["-c", "run --force-ds; sleep 5"],
+    ],
+)
+def test_a_switch_takes_no_value_from_what_follows(words):
+    assert Survey(simulation_of(apps(cluster_autoscaler(*words)))).flags.is_on("force-ds")
 
 
 def test_a_flag_that_cannot_be_read_is_named():
