@@ -16,6 +16,7 @@ from kschedctl.api.pod import Pod
 from kschedctl.api.policy import PriorityClass
 from kschedctl.cluster.cluster import Cluster
 from kschedctl.controllers.base import age_order
+from kschedctl.controllers.making import reference_to
 from kschedctl.controllers.manifest import WorkloadManifest
 from kschedctl.simulation.simulation import Simulation
 
@@ -32,11 +33,17 @@ def daemon_pods(simulation: Simulation) -> list[Pod]:
     templates = {pod.key: pod for pod in _from_templates(simulation)}
     models = dict(templates)
     for pod in _newest_pods(cluster):
-        assert pod.controller is not None
-        model = replace(pod, metadata=replace(pod.metadata, name=pod.controller.name))
+        model = under_its_owners_name(pod)
         affinity = templates[model.key].spec.affinity if model.key in templates else Affinity()
         models[model.key] = model.with_spec(affinity=affinity, node_name="")
     return list(models.values())
+
+
+def under_its_owners_name(pod: Pod) -> Pod:
+    """Name a DaemonSet's pod after the DaemonSet. Any other keeps its name."""
+    if not pod.is_daemon or pod.controller is None:
+        return pod
+    return replace(pod, metadata=replace(pod.metadata, name=pod.controller.name))
 
 
 def runs_on(daemon: Pod, node: Node) -> bool:
@@ -54,14 +61,12 @@ def _from_templates(simulation: Simulation) -> list[Pod]:
     cluster, pods = simulation.cluster, []
     for daemon_set in cluster.all(DaemonSet):
         if template := WorkloadManifest(daemon_set).template:
-            owner = {
-                "apiVersion": "apps/v1",
-                "kind": "DaemonSet",
-                "name": daemon_set.name,
-                "controller": True,
-            }
             labels = (template.get("metadata") or {}).get("labels") or {}
-            metadata = {"name": daemon_set.name, "labels": labels, "ownerReferences": [owner]}
+            metadata = {
+                "name": daemon_set.name,
+                "labels": labels,
+                "ownerReferences": [reference_to(daemon_set)],
+            }
             document = {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": template.get("spec")}
             pods.append(from_document(Pod, document, daemon_set.origin, daemon_set.namespace))
     stored = as_stored([*pods, *cluster.all(PriorityClass)], simulation.behaviours)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from kschedctl.api.event import Event
-from kschedctl.autoscalers.records import KARPENTER, TITLES, Refusal, Why
+from kschedctl.autoscalers.records import CLUSTER_AUTOSCALER, KARPENTER, TITLES, Refusal, Why
 
 _WIDEN = "Widen spec.template.spec.requirements of {owner}"
 # A kind of refusal, a pattern, a summary and advice. In each pool's part, the first match counts.
@@ -121,7 +121,7 @@ def reasons_in(autoscaler: str, event: Event) -> list[Refusal]:
     if event.reason == "FailedScaleUp":
         advice = "Remove the cloud's reason, such as a quota. The group is tried again within 30 minutes."
         return [Refusal(Why.BACKOFF, autoscaler, None, f"adding a node failed: {event.text}", advice=advice)]
-    found = _of_pools(event.text) if autoscaler == KARPENTER else _of_groups(autoscaler, event.text)
+    found = _of_pools(event.text) if autoscaler == KARPENTER else _of_groups(event.text)
     summary = f"{TITLES[autoscaler]} adds no node: {event.text}"
     return list(dict.fromkeys(found)) or [Refusal(Why.IGNORED, autoscaler, None, summary)]
 
@@ -137,10 +137,10 @@ def _of_pools(text: str) -> Iterator[Refusal]:
                 break
 
 
-def _of_groups(autoscaler: str, text: str) -> Iterator[Refusal]:
+def _of_groups(text: str) -> Iterator[Refusal]:
     for why, pattern, summary, advice in _OF_CLUSTER_AUTOSCALER:
         for match in re.finditer(rf"(?:(\d+) )?{pattern}", text):
             count, *subjects = match.groups("1")
             groups = f"{count} node group{'s' * (count != '1')}"
             said, advised = (each.format(*subjects, groups=groups) for each in (summary, advice))
-            yield Refusal(why, autoscaler, None, said, "".join(subjects), advice=advised)
+            yield Refusal(why, CLUSTER_AUTOSCALER, None, said, "".join(subjects), advice=advised)

@@ -13,10 +13,10 @@ from kschedctl.api.event import LONG_AGO, Event
 from kschedctl.api.node import Node
 from kschedctl.api.pod import Pod
 from kschedctl.autoscalers.event_reasons import reasons_in
-from kschedctl.autoscalers.fitting import hopeless
-from kschedctl.autoscalers.node_facts import TIME_TO_JOIN
+from kschedctl.autoscalers.node_facts import INITIALIZED, TIME_TO_JOIN
 from kschedctl.autoscalers.programs import reporter_of
 from kschedctl.autoscalers.records import CLUSTER_AUTOSCALER, KARPENTER, TITLES, Refusal, Why
+from kschedctl.autoscalers.waiting import hopeless
 from kschedctl.cluster.cluster import Cluster
 from kschedctl.phrases import counted, listed, roughly
 from kschedctl.simulation.simulation import Simulation
@@ -103,7 +103,7 @@ def never_joining(simulation: Simulation, pod: Pod) -> Refusal | None:
     )
     if (span := max(times) - first) < TIME_TO_JOIN:
         return None
-    pool = claims[0].rpartition("-")[0]
+    pool = pool_in_name(claims[0])
     summary = (
         f"pool {pool} has launched {counted(len(claims), 'node')} for the pod in {roughly(span)}, and none "
         f"has joined the cluster (NodeClaims {listed(reversed(claims))})"
@@ -114,7 +114,7 @@ def never_joining(simulation: Simulation, pod: Pod) -> Refusal | None:
 def _on_a_running_node(cluster: Cluster, event: Event) -> Refusal | None:
     for name in _nodes_in(event):
         node = cluster.get(Node, name)
-        is_starting = _claims_in(event) and (node is None or "karpenter.sh/initialized" not in node.labels)
+        is_starting = _claims_in(event) and (node is None or INITIALIZED not in node.labels)
         if not is_starting:
             summary = f"Karpenter expects the pod to fit node {name}, which exists, and so launches nothing"
             return Refusal(Why.DISAGREES, KARPENTER, None, summary, name)
@@ -129,11 +129,16 @@ def failed_launches(cluster: Cluster) -> dict[str, Event]:
 def _failed(cluster: Cluster, event: Event) -> Refusal | None:
     for name in _claims_in(event):
         if failure := cluster.cached_index(failed_launches).get(name):
-            pool = name.rpartition("-")[0]
+            pool = pool_in_name(name)
             summary = f"the cloud had no capacity for NodeClaim {name} of pool {pool}: {failure.text}"
             advice = f"Let pool {pool} use more instance types, zones or capacity types."
             return Refusal(Why.STUCK, KARPENTER, pool, summary, name, advice=advice)
     return None
+
+
+def pool_in_name(claim: str) -> str:
+    """Return the pool that a NodeClaim is named after."""
+    return claim.rpartition("-")[0]
 
 
 def _any_joined(cluster: Cluster, names: Sequence[str]) -> bool:

@@ -14,7 +14,7 @@ from kschedctl.api.decoding import decode_value, describe_decode_error
 from kschedctl.api.maps import NO_LABELS, NO_RESOURCES, Labels, ResourceList
 from kschedctl.api.meta import Value
 from kschedctl.api.node import INSTANCE_TYPE, ZONE, Node
-from kschedctl.api.quantity import in_scheduler_units
+from kschedctl.api.quantity import Notation, Quantity, in_scheduler_units, is_bytes
 from kschedctl.autoscalers.aws_table import Described, Ec2Type, built_in_table
 from kschedctl.errors import InputError
 from kschedctl.phrases import listed, quoted
@@ -22,9 +22,10 @@ from kschedctl.sources.files import read_file
 
 # In the scheduler's units.
 Amounts = Mapping[str, int]
-_CAPACITY_TYPES = ("on-demand", "spot", "reserved")
+CAPACITY_TYPE = "karpenter.sh/capacity-type"
+CAPACITY_TYPES = ("on-demand", "spot", "reserved")
 _SPOT_LABELS = {
-    "karpenter.sh/capacity-type": "spot",
+    CAPACITY_TYPE: "spot",
     "eks.amazonaws.com/capacityType": "SPOT",
     "cloud.google.com/gke-spot": "true",
     "kubernetes.azure.com/scalesetpriority": "spot",
@@ -96,6 +97,16 @@ def amounts(resources: ResourceList) -> dict[str, int]:
     return {name: in_scheduler_units(name, quantity) for name, quantity in resources.items()}
 
 
+def quantities(own: Amounts) -> ResourceList:
+    """Convert back from the scheduler's units."""
+    return ResourceList({name: _quantity(name, amount) for name, amount in own.items()})
+
+
+def _quantity(resource: str, amount: int) -> Quantity:
+    notation = Notation.BINARY if is_bytes(resource) else Notation.DECIMAL
+    return Quantity(amount if resource == "cpu" else amount * 1000, notation)
+
+
 def read_instance_types(path: str) -> Offer:
     """Read a catalogue, or the output of `aws ec2 describe-instance-types`, in one or several pages."""
     files = [_decoded(*document) for document in read_file(path)]
@@ -109,8 +120,8 @@ def read_instance_types(path: str) -> Offer:
     for each in types.values():
         if lacking := [name for name in ("cpu", "memory", "pods") if name not in each.capacity]:
             raise InputError(f"{path}: instance type {each.name}: capacity has no {lacking[0]}")
-        if odd := [way.capacity_type for way in each.offerings if way.capacity_type not in _CAPACITY_TYPES]:
-            problem = f"capacityType {quoted(odd[0])} is not {listed(_CAPACITY_TYPES, last='or')}"
+        if odd := [way.capacity_type for way in each.offerings if way.capacity_type not in CAPACITY_TYPES]:
+            problem = f"capacityType {quoted(odd[0])} is not {listed(CAPACITY_TYPES, last='or')}"
             raise InputError(f"{path}: instance type {each.name}: {problem}")
     return Offer(tuple(types.values()), tuple(filter(None, described.values())))
 

@@ -14,8 +14,7 @@ from typing import TYPE_CHECKING, ClassVar
 from kschedctl.api.changes import Change
 from kschedctl.api.node import Node
 from kschedctl.api.pod import Pod
-from kschedctl.autoscalers.records import Hold, Pool, Refusal
-from kschedctl.framework.schedule_one import Outcome
+from kschedctl.autoscalers.records import Hold, KeptNode, Pool, Refusal
 from kschedctl.simulation.simulation import Simulation
 
 if TYPE_CHECKING:
@@ -69,31 +68,17 @@ class Autoscaler(ABC):
             yield
 
 
-def waiting_pods(simulation: Simulation) -> list[Pod]:
-    """List the pods that have been refused a node, by our scheduler or by one that we do not run."""
-    queue, cluster = simulation.queue, simulation.cluster
-    foreign = (result.pod for result in queue.results.values() if result.outcome is Outcome.UNKNOWN)
-    pods = (*queue.unschedulable, *filter(is_marked_unschedulable, foreign))
-    stored = (cluster.get(Pod, pod.name, pod.namespace) for pod in pods)
-    return [pod for pod in stored if pod is not None and not pod.spec.node_name]
-
-
 def at_work(simulation: Simulation) -> list[Autoscaler]:
     """List the autoscalers that take part in the simulation's loop."""
     return [each for each in simulation.autoscalers if isinstance(each, Autoscaler)]
 
 
-def why_ignored(pod: Pod) -> str | None:
-    """Say why neither autoscaler acts on a pod, as the end of `it ignores ...`."""
-    if pod.spec.scheduling_gates:
-        return "a pod with scheduling gates"
-    if pod.terminating:
-        return "a pod that is being deleted"
-    if pod.is_daemon_or_static:
-        return "the pods of DaemonSets and static pods, which belong to one node"
-    return None
+def manager_of(autoscalers: Iterable[Autoscaler], node: Node) -> Autoscaler | None:
+    """Return the autoscaler to ask for a node's pool, price and holds, or None if none manages it."""
+    return next((each for each in autoscalers if each.pool_of(node) is not None), None)
 
 
-def is_marked_unschedulable(pod: Pod) -> bool:
-    condition = pod.status.condition("PodScheduled")
-    return condition is not None and condition.reason == "Unschedulable"
+def kept_nodes(autoscalers: Sequence[Autoscaler], nodes: Iterable[Node]) -> Iterator[KeptNode]:
+    for node in nodes if autoscalers else ():
+        if (manager := manager_of(autoscalers, node)) and (holds := manager.holds(node)):
+            yield KeptNode(node.name, manager.name, holds)

@@ -14,9 +14,9 @@ from kschedctl.api.meta import Object, ObjectMeta
 from kschedctl.api.node import Node
 from kschedctl.api.pod import Pod
 from kschedctl.autoscalers.fitting import Fitter
-from kschedctl.autoscalers.interface import waiting_pods
 from kschedctl.autoscalers.node_template import NodeTemplate
 from kschedctl.autoscalers.records import Pool
+from kschedctl.autoscalers.waiting import waiting_pods
 from kschedctl.cluster.cluster import Cluster
 from kschedctl.cluster.table import Mask, Measure, ints
 from kschedctl.cluster.topology import name_column

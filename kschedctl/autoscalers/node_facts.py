@@ -9,11 +9,13 @@ from msgspec import field
 
 from kschedctl.api.autoscaling import Conditions
 from kschedctl.api.decoding import decode_value
+from kschedctl.api.maps import ResourceList
 from kschedctl.api.meta import Object, Value
 from kschedctl.api.node import OUTAGES, Node
 
 # Both autoscalers give up on a node that has not joined by then.
 TIME_TO_JOIN = timedelta(minutes=15)
+REGISTERED, INITIALIZED = "karpenter.sh/registered", "karpenter.sh/initialized"
 
 
 class _Annotations(Value, frozen=True):
@@ -51,6 +53,10 @@ def node_facts(node: Node) -> NodeFacts:
     return NodeFacts(
         found.spec.provider_id, (marks.machine or marks.openshift_machine).split("/")[-1], is_ready
     )
+
+
+def capacity_of(node: Node) -> ResourceList:
+    return node.status.capacity or node.status.allocatable
 
 
 def age_of(obj: Object, now: datetime | None) -> timedelta | None:

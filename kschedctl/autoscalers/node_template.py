@@ -32,7 +32,7 @@ _LONGEST_LABEL_VALUE = 63
 # Storage drivers have labels of their own for the hostname.
 _NAMES_THE_NODE = re.compile(r"(host|node)[-_]?(name|id)?$", re.IGNORECASE)
 
-NodeObject = Pod | CSINode | ResourceSlice
+_NodeObject = Pod | CSINode | ResourceSlice
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class NodeTemplate:
     """A node to make copies of. It holds all that they need, so the original may be removed."""
 
     node: Node
-    objects: Sequence[NodeObject]
+    objects: Sequence[_NodeObject]
     # If not, `objects` has no pods, and the DaemonSets decide which to run.
     is_of_cluster: bool = True
 
@@ -134,7 +134,7 @@ def _whole_pools(slices: Sequence[ResourceSlice]) -> list[ResourceSlice]:
     return list(map(whole, slices))
 
 
-def _copy_for(model: NodeObject, node: Node) -> Object:
+def _copy_for(model: _NodeObject, node: Node) -> Object:
     if isinstance(model, CSINode):
         return replace(model, metadata=replace(model.metadata, name=node.name))
     metadata = replace(model.metadata, name=f"{model.name}-{node.name}", uid="")

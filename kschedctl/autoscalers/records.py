@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import enum
-from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,11 +11,10 @@ from typing import NamedTuple
 from kschedctl.api.caveats import Caveat
 from kschedctl.api.meta import Object
 from kschedctl.framework.remedy import Remedy
-from kschedctl.phrases import capitalized, counted, listed, sentence
+from kschedctl.phrases import capitalized, sentence
 
 KARPENTER, CLUSTER_AUTOSCALER = "karpenter", "cluster-autoscaler"
 TITLES = {KARPENTER: "Karpenter", CLUSTER_AUTOSCALER: CLUSTER_AUTOSCALER}
-_MOST_POOLS = 3
 
 
 class Why(enum.IntEnum):
@@ -146,40 +144,6 @@ class ScaleUp:
     def hosts(self) -> dict[str, NewNode]:
         """Map each pod that gets a new node to that node."""
         return {pod: node for node in (*self.nodes, *self.on_their_way) for pod in node.pods}
-
-
-def additions(nodes: Sequence[NewNode]) -> list[str]:
-    """Say what each pool adds: `pool general would add 2 nodes, such as m6i.xlarge in us-east-1a`."""
-    by_pool = defaultdict(list)
-    for node in nodes:
-        by_pool[node.pool].append(node)
-    pools = sorted(by_pool.items(), key=lambda each: -len(each[1]))
-    shown = len(pools) if len(pools) <= _MOST_POOLS else _MOST_POOLS - 1
-    parts = [
-        f"{pool.title} would add {counted(len(own), 'node')}{_example(own)}" for pool, own in pools[:shown]
-    ]
-    if rest := [len(own) for _, own in pools[shown:]]:
-        parts.append(f"{len(rest)} more pools would add {sum(rest):,} nodes")
-    return parts
-
-
-def growth(nodes: Sequence[NewNode], on_their_way: Sequence[NewNode]) -> str:
-    """Say which nodes come, under their autoscaler's name. It is empty if none does."""
-    parts = additions(nodes)
-    if on_their_way:
-        count = counted(len(on_their_way), "node is on its way", "nodes are on their way")
-        parts.insert(0, f"{count} ({listed(node.name for node in on_their_way)})")
-    names = listed(dict.fromkeys(TITLES[node.pool.autoscaler] for node in (*on_their_way, *nodes)))
-    return f"{names}: {'; '.join(parts)}" if parts else ""
-
-
-def _example(nodes: Sequence[NewNode]) -> str:
-    if not all(node.instance_types for node in nodes):
-        return ""
-    kinds = Counter(" in ".join((node.instance_types[0], *node.zones[:1])) for node in nodes)
-    is_open = len(kinds) > 1 or any(len(node.instance_types) > 1 or len(node.zones) > 1 for node in nodes)
-    example = kinds.most_common(1)[0][0]
-    return f", such as {example}" if is_open else f" ({example})"
 
 
 class Hold(NamedTuple):

@@ -11,9 +11,11 @@ from operator import attrgetter
 from kschedctl.api.caveats import Caveat, CaveatCode
 from kschedctl.api.node import Node
 from kschedctl.api.pod import Pod
-from kschedctl.autoscalers.interface import Autoscaler, at_work, is_marked_unschedulable, waiting_pods
+from kschedctl.autoscalers.interface import Autoscaler, at_work
 from kschedctl.autoscalers.launches import Launch, launches
-from kschedctl.autoscalers.records import KeptNode, NewNode, Refusal, ScaleUp, Unplaced, Why
+from kschedctl.autoscalers.records import NewNode, Refusal, ScaleUp, Unplaced, Why
+from kschedctl.autoscalers.waiting import waiting_pods
+from kschedctl.controllers.bystanders import is_marked_unschedulable
 from kschedctl.simulation.simulation import Simulation
 
 _NEAREST_FIRST, _LIMIT = attrgetter("distance"), attrgetter("pool", "subject")
@@ -55,17 +57,6 @@ def scale_up(simulation: Simulation, pods: Sequence[Pod] | None = None) -> Scale
         list(dict.fromkeys(note for each in requests for note in each.notes)),
         caveats,
     )
-
-
-def manager_of(autoscalers: Iterable[Autoscaler], node: Node) -> Autoscaler | None:
-    """Return the autoscaler to ask for a node's pool, price and holds, or None if none manages it."""
-    return next((each for each in autoscalers if each.pool_of(node) is not None), None)
-
-
-def kept_nodes(autoscalers: Sequence[Autoscaler], nodes: Iterable[Node]) -> Iterator[KeptNode]:
-    for node in nodes if autoscalers else ():
-        if (manager := manager_of(autoscalers, node)) and (holds := manager.holds(node)):
-            yield KeptNode(node.name, manager.name, holds)
 
 
 def _doubt(unknown: Refusal) -> str:

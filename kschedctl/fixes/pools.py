@@ -7,9 +7,11 @@ from dataclasses import replace
 
 from kschedctl.api.changes import Change, Patch
 from kschedctl.api.pod import Pod
-from kschedctl.autoscalers.interface import Autoscaler, waiting_pods
-from kschedctl.autoscalers.records import Refusal, Why, additions
+from kschedctl.autoscalers.growth import additions
+from kschedctl.autoscalers.interface import Autoscaler
+from kschedctl.autoscalers.records import Refusal, Why
 from kschedctl.autoscalers.scale_up import scale_up
+from kschedctl.autoscalers.waiting import waiting_pods
 from kschedctl.cluster.topology import selected_by
 from kschedctl.fixes.candidates import Candidate
 from kschedctl.fixes.goal import Goal

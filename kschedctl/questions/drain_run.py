@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 from kschedctl.api.node import Node
 from kschedctl.api.pod import Pod
-from kschedctl.autoscalers.fitting import tie_to_nodes
-from kschedctl.autoscalers.interface import Autoscaler
+from kschedctl.autoscalers.interface import Autoscaler, kept_nodes
 from kschedctl.autoscalers.protection import protections
 from kschedctl.autoscalers.records import ScaleUp
-from kschedctl.autoscalers.scale_up import kept_nodes, scale_up
+from kschedctl.autoscalers.scale_up import scale_up
+from kschedctl.autoscalers.waiting import tie_to_nodes
 from kschedctl.cluster.owners import top_owner
 from kschedctl.framework.schedule_one import Outcome
 from kschedctl.questions.decision import Decision

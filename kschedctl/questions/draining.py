@@ -10,7 +10,7 @@ from kschedctl.api.changes import Patch
 from kschedctl.api.node import CORDON_TAINT, INSTANCE_TYPE, Node
 from kschedctl.api.pod import Pod
 from kschedctl.api.taints import meaning_of
-from kschedctl.controllers.waking import Bystanders
+from kschedctl.controllers.bystanders import Bystanders
 from kschedctl.framework.schedule_one import Outcome
 from kschedctl.questions.blockers import Blocker, blocker_of
 from kschedctl.simulation.simulation import Simulation

@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 
 from kschedctl.controllers.applying import apply_manifests
 from kschedctl.controllers.base import Controller
+from kschedctl.controllers.bystanders import Bystanders
 from kschedctl.controllers.merging import Reading
 from kschedctl.controllers.scaling import identity_of
-from kschedctl.controllers.waking import Bystanders
 from kschedctl.questions.endings import Ending, running_tallies, tally_of
 from kschedctl.questions.manifests import no_workload_in
 from kschedctl.questions.rollouts import RolloutWatch

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from kschedctl.api.meta import Document
-from kschedctl.autoscalers.records import NewNode, ScaleUp, growth
+from kschedctl.autoscalers.growth import growth
+from kschedctl.autoscalers.records import NewNode, ScaleUp
 from kschedctl.phrases import sentence
 from kschedctl.questions.decision import Answer
 from kschedctl.questions.dry_run import DryRun

@@ -5,7 +5,8 @@ import pytest
 from kschedctl.api.node import Node
 from kschedctl.autoscalers.cluster_autoscaler.groups import Survey
 from kschedctl.autoscalers.finding import find_autoscalers
-from kschedctl.autoscalers.records import Why, additions
+from kschedctl.autoscalers.growth import additions
+from kschedctl.autoscalers.records import Why
 from kschedctl.errors import InputError
 from tests.autoscalers.asking import added, after, ask, reasons, simulation_of
 from tests.autoscalers.building import (

@@ -2,7 +2,8 @@
 
 import pytest
 
-from kschedctl.autoscalers.records import Why, additions
+from kschedctl.autoscalers.growth import additions
+from kschedctl.autoscalers.records import Why
 from tests.autoscalers.asking import added, after, ask, reasons
 from tests.autoscalers.building import (
     AWS,

@@ -6,8 +6,8 @@ import pytest
 
 from kschedctl.api.node import Node
 from kschedctl.autoscalers.finding import find_autoscalers
+from kschedctl.autoscalers.interface import manager_of
 from kschedctl.autoscalers.karpenter.schedules import fires_at
-from kschedctl.autoscalers.scale_up import manager_of
 from tests.autoscalers.asking import simulation_of
 from tests.autoscalers.building import (
     annotated,

@@ -15,12 +15,12 @@ from kschedctl.autoscalers.cluster_autoscaler.limits import cluster_limits
 from kschedctl.autoscalers.cluster_autoscaler.maxima import with_raised_maxima
 from kschedctl.autoscalers.cluster_autoscaler.refusals import auto_provisioning, refusals_of, standstill
 from kschedctl.autoscalers.cluster_autoscaler.scale_down import holds
-from kschedctl.autoscalers.cluster_autoscaler.templates import cutoff
 from kschedctl.autoscalers.events import unsimulated
-from kschedctl.autoscalers.fitting import disagreement, hopeless
-from kschedctl.autoscalers.interface import Autoscaler, waiting_pods
+from kschedctl.autoscalers.fitting import disagreement
+from kschedctl.autoscalers.interface import Autoscaler
 from kschedctl.autoscalers.launches import launched_in_vain, seat
 from kschedctl.autoscalers.records import CLUSTER_AUTOSCALER, Hold, Pool, Refusal, Why
+from kschedctl.autoscalers.waiting import hopeless, waiting_pods
 from kschedctl.framework.profile import Profile
 from kschedctl.simulation.state import built_in_profile
 
@@ -55,7 +55,7 @@ class ClusterAutoscaler(Autoscaler):
         halt = standstill(survey)
         for pod in pods:
             if what := loop.why_left_alone(survey, pod):
-                least = cutoff(survey.flags)
+                least = survey.flags.cutoff
                 advice = f"If it is worth a new node, give it a priority of {least} or more."
                 ignored = Refusal(Why.IGNORED, self.name, None, f"{self.name} ignores {what}")
                 found[pod.key] = [replace(ignored, advice=advice) if pod.priority < least else ignored]

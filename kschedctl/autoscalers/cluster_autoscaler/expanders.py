@@ -15,6 +15,7 @@ from kschedctl.api.autoscaling import PRIORITIES_MAP
 from kschedctl.api.decoding import decode_value
 from kschedctl.autoscalers.cluster_autoscaler.estimator import Estimate, share_of
 from kschedctl.autoscalers.cluster_autoscaler.groups import Group, Survey
+from kschedctl.autoscalers.node_facts import capacity_of
 from kschedctl.autoscalers.node_template import NodeTemplate
 from kschedctl.errors import InputError
 from kschedctl.phrases import listed
@@ -66,8 +67,7 @@ def choose(survey: Survey, options: Sequence[Option]) -> Choice:
 
 def _waste(option: Option) -> float:
     """Add the shares of the new nodes' CPU and memory capacity that stay unused."""
-    node, estimate = option.template.node, option.estimate
-    capacity = node.status.capacity or node.allocatable
+    capacity, estimate = capacity_of(option.template.node), option.estimate
     shares = (
         share_of(pod, name, capacity.get(name, 0)) for pod, _ in estimate.plan for name in ("cpu", "memory")
     )

@@ -10,21 +10,12 @@ from typing import NamedTuple, TypeVar
 from kschedctl.api.autoscaling import CLUSTER_AUTOSCALER_FLAGS
 from kschedctl.api.changes import Change, Edit, Patch
 from kschedctl.api.controllers import Deployment
-from kschedctl.api.meta import Object
 from kschedctl.autoscalers.programs import Program
 from kschedctl.errors import InputError
 
 T = TypeVar("T")
 _WORD = re.compile(r"""(?:[^\s"';\\]|\\\S|"[^"]*"|'[^']*')+""")
 _TRUTH = dict.fromkeys(("1", "t", "true", ""), True) | dict.fromkeys(("0", "f", "false"), False)
-
-
-class Override(Object, frozen=True, kw_only=True):
-    """Lifts a maximum in a trial, under the name of the group or of the cluster-wide limit."""
-
-    namespaced = False
-
-    maximum: int
 
 
 class _Use(NamedTuple):
@@ -71,6 +62,11 @@ class Flags:
             Edit("set", path, new) for path, new in zip(words, edited, strict=False) if new != words[path]
         ]
         return [Patch(self.program.source, tuple(edits))] * bool(edits)
+
+    @property
+    def cutoff(self) -> int:
+        """Return the priority below which a pod is expendable."""
+        return self.number("expendable-pods-priority-cutoff", -10)
 
     def is_before(self, minor: int) -> bool:
         return self.program is not None and self.program.is_before(1, minor)

@@ -19,7 +19,7 @@ from kschedctl.autoscalers.cluster_autoscaler.cluster_api import (
     declared_node,
     machine_groups,
 )
-from kschedctl.autoscalers.cluster_autoscaler.flags import Flags, Override
+from kschedctl.autoscalers.cluster_autoscaler.flags import Flags
 from kschedctl.autoscalers.cluster_autoscaler.membership import GKE, Naming, members_of, naming_of
 from kschedctl.autoscalers.cluster_autoscaler.status import GroupStatus, Status, parse_status
 from kschedctl.autoscalers.daemons import daemon_pods
@@ -29,6 +29,14 @@ from kschedctl.autoscalers.node_template import NodeTemplate
 from kschedctl.autoscalers.programs import find_program
 from kschedctl.autoscalers.records import CLUSTER_AUTOSCALER, Pool
 from kschedctl.simulation.simulation import Simulation
+
+
+class Override(Object, frozen=True, kw_only=True):
+    """Lifts a maximum in a trial, under the name of the group or of the cluster-wide limit."""
+
+    namespaced = False
+
+    maximum: int
 
 
 @dataclass(eq=False)

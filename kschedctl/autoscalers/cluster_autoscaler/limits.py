@@ -9,6 +9,7 @@ from kschedctl.api.node import Node
 from kschedctl.api.quantity import BINARY
 from kschedctl.autoscalers.cluster_autoscaler.groups import Survey
 from kschedctl.autoscalers.cluster_autoscaler.templates import gpu_type, gpus_of
+from kschedctl.autoscalers.node_facts import capacity_of
 
 MAX_NODES = "max-nodes-total"
 
@@ -67,7 +68,7 @@ def _range(text: str) -> tuple[str, int]:
 
 
 def _capacity(resource: str) -> Callable[[Node], int]:
-    return lambda node: -(-(node.status.capacity or node.allocatable).get(resource, 0) // 1000)
+    return lambda node: -(-capacity_of(node).get(resource, 0) // 1000)
 
 
 def _gpus(kind: str) -> Callable[[Node], int]:

@@ -17,12 +17,12 @@ from kschedctl.autoscalers.cluster_autoscaler.estimator import Snapshot, equival
 from kschedctl.autoscalers.cluster_autoscaler.expanders import Choice, Option, choose
 from kschedctl.autoscalers.cluster_autoscaler.groups import Group, Survey
 from kschedctl.autoscalers.cluster_autoscaler.limits import MAX_NODES, cluster_limits, room_within
-from kschedctl.autoscalers.cluster_autoscaler.templates import as_simulated, cutoff, lasting
-from kschedctl.autoscalers.interface import why_ignored
+from kschedctl.autoscalers.cluster_autoscaler.templates import as_simulated, lasting
 from kschedctl.autoscalers.launches import Launch, finish_starting, free_names, launch
 from kschedctl.autoscalers.node_facts import age_of
 from kschedctl.autoscalers.node_template import NodeTemplate, new_node
 from kschedctl.autoscalers.protection import duration
+from kschedctl.autoscalers.waiting import why_ignored
 from kschedctl.cluster.measures import Outranked
 from kschedctl.framework.profile import Profile
 from kschedctl.phrases import counted, listed, roughly
@@ -33,7 +33,7 @@ _OWN_CONFIG = "cluster-autoscaler has a scheduler config of its own. The default
 
 def why_left_alone(survey: Survey, pod: Pod) -> str | None:
     """Say why the autoscaler does not act on a pod, as the end of `it ignores ...`."""
-    if pod.priority < (least := cutoff(survey.flags)):
+    if pod.priority < (least := survey.flags.cutoff):
         return f"a pod with a priority below {least}, and this one has {pod.priority}"
     if survey.cluster.node_row(node := pod.status.nominated_node_name) is not None:
         return f"a pod that waits for a preemption, as this one does on {node}"
@@ -59,7 +59,7 @@ def let_nodes_arrive(survey: Survey) -> bool:
 @contextmanager
 def snapshot_of(survey: Survey, profile: Profile) -> Iterator[Snapshot]:
     """Show the cluster as the autoscaler sees it: without expendable pods, and with preemptors in place."""
-    cluster, least = survey.cluster, cutoff(survey.flags)
+    cluster, least = survey.cluster, survey.flags.cutoff
     with cluster.transaction():
         if any(priority < least for priority in cluster.pods.values(Outranked.trait)):
             for pod in cluster.pods.select(lambda pod: pod.priority < least and pod.spec.node_name):

@@ -11,8 +11,7 @@ from kschedctl.api.changes import Change, Create, Edit, Patch, merged
 from kschedctl.api.meta import ObjectMeta
 from kschedctl.api.pod import Pod
 from kschedctl.autoscalers.cluster_autoscaler.cluster_api import size_annotation
-from kschedctl.autoscalers.cluster_autoscaler.flags import Override
-from kschedctl.autoscalers.cluster_autoscaler.groups import Group, Survey
+from kschedctl.autoscalers.cluster_autoscaler.groups import Group, Override, Survey
 from kschedctl.autoscalers.cluster_autoscaler.limits import cluster_limits
 from kschedctl.autoscalers.cluster_autoscaler.membership import AKS, EKS, GKE
 from kschedctl.autoscalers.cluster_autoscaler.status import with_maximum

@@ -17,7 +17,7 @@ from kschedctl.autoscalers.cluster_autoscaler.estimator import share_of
 from kschedctl.autoscalers.cluster_autoscaler.flags import Flags
 from kschedctl.autoscalers.cluster_autoscaler.groups import Group, Survey
 from kschedctl.autoscalers.cluster_autoscaler.membership import AKS
-from kschedctl.autoscalers.cluster_autoscaler.templates import GPUS, cutoff
+from kschedctl.autoscalers.cluster_autoscaler.templates import GPUS
 from kschedctl.autoscalers.node_facts import age_of
 from kschedctl.autoscalers.protection import SAFE_TO_EVICT, protections
 from kschedctl.autoscalers.records import CLUSTER_AUTOSCALER, Hold
@@ -53,7 +53,7 @@ class _Pod(Value, frozen=True):
 
 
 def holds(group: Group, node: Node) -> list[Hold]:
-    cluster, least = group.survey.cluster, cutoff(group.survey.flags)
+    cluster, least = group.survey.cluster, group.survey.flags.cutoff
     pods = [pod for pod in cluster.residents(node.name) if not pod.terminating and pod.priority >= least]
     budgets, found = Budgets(cluster), [*map(Hold, _of_node(group, node, pods))]
     problems = ((pod, _of_pod(group, budgets, pod)) for pod in pods if not pod.is_daemon_or_static)

@@ -4,17 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from msgspec.structs import replace
-
 from kschedctl.api.node import Node, Taint
 from kschedctl.api.pod import Pod
 from kschedctl.api.storage import CSINode
 from kschedctl.autoscalers.cluster_autoscaler.flags import Flags
-from kschedctl.autoscalers.daemons import runs_on
-from kschedctl.autoscalers.node_template import NodeObject, NodeTemplate, new_node
+from kschedctl.autoscalers.daemons import runs_on, under_its_owners_name
+from kschedctl.autoscalers.node_template import NodeTemplate, new_node
 from kschedctl.cluster.cluster import Cluster
 
-GPU_LABELS = (
+_GPU_LABELS = (
     "k8s.amazonaws.com/accelerator",
     "cloud.google.com/gke-accelerator",
     "kubernetes.azure.com/accelerator",
@@ -45,7 +43,7 @@ def gpus_of(node: Node) -> int:
 
 
 def gpu_type(node: Node) -> str | None:
-    return next(filter(None, map(node.labels.get, GPU_LABELS)), None)
+    return next(filter(None, map(node.labels.get, _GPU_LABELS)), None)
 
 
 def is_held_back(node: Node, flags: Flags) -> bool:
@@ -72,7 +70,8 @@ def _is_declared(kind: str, key: str, flags: Flags) -> bool:
 def like_member(cluster: Cluster, member: Node, daemons: Sequence[Pod], flags: Flags) -> NodeTemplate:
     """Copy a member with its DaemonSet and static pods. Of the DaemonSets that it lacks, few are added."""
     node = new_node(member.name, member.labels, lasting(member.spec.taints, flags), member.status)
-    objects = [_under_its_owners_name(each) for each in NodeTemplate.like(cluster, member).objects]
+    own = NodeTemplate.like(cluster, member).objects
+    objects = [under_its_owners_name(each) if isinstance(each, Pod) else each for each in own]
     running = {(each.namespace, each.controller.name) for each in objects if each.controller}
     missing = (each for each in daemons if (each.namespace, each.name) not in running and runs_on(each, node))
     return NodeTemplate(node, [*objects, *(each for each in missing if _is_forced(each, flags))])
@@ -84,22 +83,9 @@ def as_declared(node: Node, daemons: Sequence[Pod]) -> NodeTemplate:
 
 def as_simulated(template: NodeTemplate, flags: Flags) -> NodeTemplate:
     """Leave out what the autoscaler's own simulation lacks: attach limits, and expendable pods."""
-    expendable = [
-        each for each in template.objects if isinstance(each, Pod) and each.priority < cutoff(flags)
-    ]
-    kept = [each for each in template.objects if not isinstance(each, CSINode) and each not in expendable]
+    objects = (each for each in template.objects if not isinstance(each, CSINode))
+    kept = [each for each in objects if not isinstance(each, Pod) or each.priority >= flags.cutoff]
     return NodeTemplate(template.node, kept)
-
-
-def cutoff(flags: Flags) -> int:
-    """Return the priority below which a pod is expendable."""
-    return flags.number("expendable-pods-priority-cutoff", -10)
-
-
-def _under_its_owners_name(obj: NodeObject) -> NodeObject:
-    if isinstance(obj, Pod) and obj.is_daemon and obj.controller:
-        return replace(obj, metadata=replace(obj.metadata, name=obj.controller.name))
-    return obj
 
 
 def _is_forced(daemon: Pod, flags: Flags) -> bool:

@@ -11,7 +11,7 @@ from kschedctl.api.node import Node
 from kschedctl.api.pod import Pod
 from kschedctl.autoscalers.fitting import disagreement
 from kschedctl.autoscalers.instance_types import Offer
-from kschedctl.autoscalers.interface import Autoscaler, waiting_pods
+from kschedctl.autoscalers.interface import Autoscaler
 from kschedctl.autoscalers.karpenter.bins import Bin, Claim
 from kschedctl.autoscalers.karpenter.disruption import holds
 from kschedctl.autoscalers.karpenter.limits import raised_limits
@@ -25,6 +25,7 @@ from kschedctl.autoscalers.karpenter.validation import pod_fault
 from kschedctl.autoscalers.launches import seat
 from kschedctl.autoscalers.programs import Program, find_program, stopped
 from kschedctl.autoscalers.records import KARPENTER, Hold, Pool, Refusal
+from kschedctl.autoscalers.waiting import waiting_pods
 from kschedctl.simulation.simulation import Simulation
 
 

@@ -11,9 +11,9 @@ from operator import or_
 from typing import NamedTuple, TypeVar
 
 from kschedctl.api.node import ZONE
-from kschedctl.autoscalers.instance_types import Amounts, InstanceType, Offering
+from kschedctl.autoscalers.instance_types import CAPACITY_TYPE, Amounts, InstanceType, Offering
 from kschedctl.autoscalers.karpenter.providers import ZONE_ID, Provider
-from kschedctl.autoscalers.karpenter.requirements import ANY, CAPACITY_TYPE, Allowed, Requirements
+from kschedctl.autoscalers.karpenter.requirements import ANY, Allowed, Requirements
 
 # Bit i stands for the catalogue's type i.
 Types = int

@@ -12,21 +12,21 @@ from kschedctl.api.autoscaling import NODE_POOL, NodeClaim
 from kschedctl.api.maps import ResourceList
 from kschedctl.api.node import INSTANCE_TYPE, OUTAGES, ZONE, Node, NodeStatus, Taint
 from kschedctl.api.pod import Pod
-from kschedctl.api.quantity import Notation, Quantity, is_bytes
 from kschedctl.autoscalers.daemons import runs_on
-from kschedctl.autoscalers.events import failed_launches
-from kschedctl.autoscalers.instance_types import Amounts, amounts
+from kschedctl.autoscalers.events import failed_launches, pool_in_name
+from kschedctl.autoscalers.instance_types import amounts, quantities
 from kschedctl.autoscalers.karpenter.bins import Claim
 from kschedctl.autoscalers.karpenter.catalogue import Types
 from kschedctl.autoscalers.karpenter.node_claims import pool_of
-from kschedctl.autoscalers.karpenter.pools import INITIALIZED, REGISTERED, Template, pool_named
+from kschedctl.autoscalers.karpenter.pools import Template, pool_named
 from kschedctl.autoscalers.karpenter.requirements import ALIASES, Requirements
 from kschedctl.autoscalers.launches import Launch, finish_starting, free_names, launch
+from kschedctl.autoscalers.node_facts import INITIALIZED, REGISTERED
 from kschedctl.autoscalers.node_template import NodeTemplate, new_node
 from kschedctl.simulation.simulation import Simulation
 
 # A NodeClaim names at most so many types.
-MOST_OPTIONS = 600
+_MOST_OPTIONS = 600
 _RECENTLY = timedelta(minutes=10)
 _PASSING_TAINTS = (
     *OUTAGES,
@@ -86,7 +86,7 @@ class Launcher:
         self, template: Template, types: Types, wanted: Requirements
     ) -> tuple[Launch, NodeTemplate]:
         catalogue = template.catalogue
-        choices = catalogue.ranked(types, wanted)[:MOST_OPTIONS]
+        choices = catalogue.ranked(types, wanted)[:_MOST_OPTIONS]
         zones = [choices[0].place.zone, *sorted(place.zone for place in catalogue.places(wanted, types))]
         request = Launch(
             pool=pool_named(template.name),
@@ -96,12 +96,12 @@ class Launcher:
             doubts=tuple(self._doubts(template.name)),
         )
         chosen = choices[0].instance_type
-        status = NodeStatus(_quantities(chosen.capacity), _quantities(chosen.allocatable))
+        status = NodeStatus(quantities(chosen.capacity), quantities(chosen.allocatable))
         return request, self._model(catalogue.labels_of(choices[0], wanted), template.taints, status)
 
     def _doubts(self, pool: str) -> Iterator[str]:
         now, failures = self._simulation.basis.now, self._cluster.cached_index(failed_launches)
-        times = (event.last_seen for name, event in failures.items() if name.rpartition("-")[0] == pool)
+        times = (event.last_seen for name, event in failures.items() if pool_in_name(name) == pool)
         if any(now is None or time is None or now - time < _RECENTLY for time in times):
             yield f"The cloud has just had no capacity for pool {pool}. What is sold out cannot be known."
 
@@ -143,13 +143,3 @@ def _status(claim: NodeClaim, node: Node) -> NodeStatus:
     capacity = completed(node.status.capacity, claim.status.capacity)
     allocatable = completed(node.allocatable, claim.status.allocatable)
     return replace(node.status, capacity=capacity, allocatable=allocatable)
-
-
-def quantity(resource: str, amount: int) -> Quantity:
-    """Convert from the scheduler's units."""
-    notation = Notation.BINARY if is_bytes(resource) else Notation.DECIMAL
-    return Quantity(amount if resource == "cpu" else amount * 1000, notation)
-
-
-def _quantities(own: Amounts) -> ResourceList:
-    return ResourceList({name: quantity(name, amount) for name, amount in own.items()})

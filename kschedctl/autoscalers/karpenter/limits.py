@@ -9,10 +9,9 @@ from kschedctl.api.autoscaling import NodePool
 from kschedctl.api.changes import Edit, Patch
 from kschedctl.api.pod import Pod
 from kschedctl.api.quantity import BINARY, format_amount, format_resource, is_bytes
-from kschedctl.autoscalers.instance_types import InstanceType, amounts
+from kschedctl.autoscalers.instance_types import InstanceType, amounts, quantities
 from kschedctl.autoscalers.interface import Autoscaler
 from kschedctl.autoscalers.karpenter.catalogue import Types
-from kschedctl.autoscalers.karpenter.launching import quantity
 from kschedctl.autoscalers.karpenter.node_claims import active_nodes
 from kschedctl.autoscalers.karpenter.pools import Template
 from kschedctl.autoscalers.karpenter.scheduler import NODES, Scheduler, usage
@@ -98,7 +97,7 @@ def _covering(limits: Mapping[str, int], used: Mapping[str, int]) -> dict[str, i
 
 
 def _setting(pool: NodePool, limits: Mapping[str, int]) -> Patch:
-    edits = (Edit("set", ("spec", "limits", name), str(quantity(name, n))) for name, n in limits.items())
+    edits = (Edit("set", ("spec", "limits", name), str(n)) for name, n in quantities(limits).items())
     return Patch(pool, tuple(edits))
 
 

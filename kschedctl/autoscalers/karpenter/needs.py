@@ -33,7 +33,8 @@ class Needs:
 
     @cached_property
     def requests(self) -> Amounts:
-        return requests_of(self.pod)
+        asked = pod_requests(sizing(self.pod), ACCOUNTING)
+        return {**{name: n for name, n in asked.items() if n}, "pods": 1}
 
     @cached_property
     def ports(self) -> tuple[HostPort, ...]:
@@ -65,10 +66,6 @@ class Needs:
         if pod is None and has_soft_taints and SOFT_TAINTS not in self.pod.spec.tolerations:
             pod = self.pod.with_spec(tolerations=(*self.pod.spec.tolerations, SOFT_TAINTS))
         return Needs(pod, self.volumes) if pod else None
-
-
-def requests_of(pod: Pod) -> Amounts:
-    return {**{name: n for name, n in pod_requests(sizing(pod), ACCOUNTING).items() if n}, "pods": 1}
 
 
 def ports_of(pod: Pod) -> tuple[HostPort, ...]:

@@ -7,9 +7,8 @@ from datetime import datetime, timedelta
 from kschedctl.api.autoscaling import NODE_POOL, NodeClaim, NodePool
 from kschedctl.api.meta import Condition
 from kschedctl.api.node import Node
-from kschedctl.autoscalers.events import JOINING_ADVICE
-from kschedctl.autoscalers.karpenter.pools import INITIALIZED
-from kschedctl.autoscalers.node_facts import TIME_TO_JOIN, age_of, node_facts
+from kschedctl.autoscalers.events import JOINING_ADVICE, pool_in_name
+from kschedctl.autoscalers.node_facts import INITIALIZED, TIME_TO_JOIN, age_of, node_facts
 from kschedctl.autoscalers.records import KARPENTER, Refusal, Why
 from kschedctl.cluster.cluster import Cluster
 from kschedctl.cluster.table import Mask
@@ -24,7 +23,7 @@ _NO_NEWS = ("", "AwaitingReconciliation")
 
 
 def pool_of(claim: NodeClaim) -> str:
-    return claim.labels.get(NODE_POOL) or claim.name.rpartition("-")[0]
+    return claim.labels.get(NODE_POOL) or pool_in_name(claim.name)
 
 
 def is_leaving(claim: NodeClaim) -> bool:

@@ -14,11 +14,11 @@ from kschedctl.autoscalers.instance_types import Amounts, amounts
 from kschedctl.autoscalers.karpenter.catalogue import Catalogue, Types
 from kschedctl.autoscalers.karpenter.needs import SOFT_TAINTS, Needs, clash
 from kschedctl.autoscalers.karpenter.requirements import ALIASES, Requirements, only
+from kschedctl.autoscalers.node_facts import INITIALIZED, REGISTERED
 from kschedctl.autoscalers.records import KARPENTER, Pool, Refusal, Why
 from kschedctl.framework.remedy import Remedy
 from kschedctl.plugins.node_ports import HostPort
 
-REGISTERED, INITIALIZED = "karpenter.sh/registered", "karpenter.sh/initialized"
 REQUIREMENTS = ("spec", "template", "spec", "requirements")
 # Stands for the name of a node that has none yet. No label can have this value.
 _UNNAMED = "a new node"

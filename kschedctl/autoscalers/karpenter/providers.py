@@ -16,12 +16,11 @@ from kschedctl.api.autoscaling import (
     NodeClassReference,
 )
 from kschedctl.api.node import ARCH, HOSTNAME, INSTANCE_TYPE, OS, REGION, ZONE
-from kschedctl.autoscalers.karpenter.requirements import CAPACITY_TYPE
+from kschedctl.autoscalers.instance_types import CAPACITY_TYPE, CAPACITY_TYPES
 
 WINDOWS_BUILD, ZONE_ID = "node.kubernetes.io/windows-build", "topology.k8s.aws/zone-id"
 AWS_DOMAIN = "karpenter.k8s.aws"
 _CORE_KEYS = frozenset({NODE_POOL, ZONE, REGION, INSTANCE_TYPE, ARCH, OS, CAPACITY_TYPE, WINDOWS_BUILD})
-_CAPACITY_TYPES = frozenset({"on-demand", "spot", "reserved"})
 _OF_AWS_TYPES = (
     *(f"capacity-reservation-{name}" for name in ("id", "interruptible", "type")),
     *(f"instance-accelerator-{name}" for name in ("count", "manufacturer", "name")),
@@ -79,7 +78,7 @@ class Provider:
         """Return the values of a key that has a closed list of them."""
         if self.is_aws and key == f"{self.domain}/instance-tenancy":
             return frozenset({"default", "dedicated"})
-        return _CAPACITY_TYPES if key == CAPACITY_TYPE else None
+        return frozenset(CAPACITY_TYPES) if key == CAPACITY_TYPE else None
 
 
 @cache

@@ -17,7 +17,6 @@ from kschedctl.cluster.table import Column, Mask
 from kschedctl.cluster.topology import everywhere
 from kschedctl.phrases import listed
 
-CAPACITY_TYPE = "karpenter.sh/capacity-type"
 # Keys that Karpenter reads as others.
 ALIASES = {
     BETA_ZONE: ZONE,

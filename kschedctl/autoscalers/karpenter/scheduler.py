@@ -20,6 +20,7 @@ from kschedctl.autoscalers.karpenter.needs import Needs, without_preferences
 from kschedctl.autoscalers.karpenter.pools import Template
 from kschedctl.autoscalers.karpenter.topology import Topology
 from kschedctl.autoscalers.karpenter.volumes import volume_alternatives
+from kschedctl.autoscalers.node_facts import capacity_of
 from kschedctl.cluster.cluster import Cluster
 from kschedctl.cluster.table import Mask, Measure
 from kschedctl.cluster.topology import label_column
@@ -42,7 +43,7 @@ class _Capacity(Measure[Node, ResourceList], frozen=True):
 
     @staticmethod
     def trait(row: Node) -> ResourceList:
-        return row.status.capacity or row.status.allocatable
+        return capacity_of(row)
 
     def weigh(self, value: ResourceList) -> int:
         return 1 if self.resource == NODES else in_scheduler_units(self.resource, value.get(self.resource, 0))
@@ -121,7 +122,7 @@ class Scheduler:
         self._shortlists: dict[Needs, _Shortlist] = {}
         self._ticks = itertools.count(1)
 
-    def solve(self, pods: Sequence[Pod], no_claims_for: Container[str] = ()) -> None:
+    def solve(self, pods: Sequence[Pod], no_claims_for: Container[str]) -> None:
         """Place the pods. One that fails is tried again, unrelaxed, for as long as others are placed."""
         entries = [(pod, self.needs_of(pod)) for pod in pods]
         queue = deque(sorted(entries, key=_queue_key))

@@ -19,6 +19,7 @@ from kschedctl.api.maps import Labels, ResourceList
 from kschedctl.api.node import ARCH, INSTANCE_TYPE, OS, REGION, ZONE, Node
 from kschedctl.api.requests import STANDARD_RESOURCES
 from kschedctl.autoscalers.instance_types import (
+    CAPACITY_TYPE,
     InstanceType,
     Offer,
     Offering,
@@ -28,7 +29,7 @@ from kschedctl.autoscalers.instance_types import (
 from kschedctl.autoscalers.karpenter.aws import aws_types
 from kschedctl.autoscalers.karpenter.catalogue import Catalogue
 from kschedctl.autoscalers.karpenter.providers import ZONE_ID, Provider, looks_like_a_type_key, provider_of
-from kschedctl.autoscalers.karpenter.requirements import ANY, CAPACITY_TYPE, Requirements
+from kschedctl.autoscalers.karpenter.requirements import ANY, Requirements
 from kschedctl.autoscalers.node_template import SIMULATED
 from kschedctl.cluster.cluster import Cluster
 from kschedctl.errors import InputError

@@ -13,13 +13,13 @@ from kschedctl.api.meta import Namespace
 from kschedctl.api.node import HOSTNAME, Taint
 from kschedctl.api.pod import Pod
 from kschedctl.api.selectors import LabelSelector, equalities
+from kschedctl.autoscalers.instance_types import CAPACITY_TYPE
 from kschedctl.autoscalers.karpenter.domains import Group, NodeFilter, Rule
 from kschedctl.autoscalers.karpenter.needs import Needs
 from kschedctl.autoscalers.karpenter.pools import Template
 from kschedctl.autoscalers.karpenter.requirements import (
     ALIASES,
     ANY,
-    CAPACITY_TYPE,
     IsOpen,
     Requirements,
     narrowed,

@@ -8,12 +8,13 @@ from kschedctl.api.changes import Edit, Patch
 from kschedctl.api.node import REGION, ZONE
 from kschedctl.api.pod import Pod
 from kschedctl.api.quantity import format_amount, format_resource, resource_title
+from kschedctl.autoscalers.instance_types import CAPACITY_TYPE
 from kschedctl.autoscalers.karpenter.aws import DISK, POD_ENI
 from kschedctl.autoscalers.karpenter.catalogue import Types
 from kschedctl.autoscalers.karpenter.needs import Needs, clash
 from kschedctl.autoscalers.karpenter.pools import REQUIREMENTS, Template
 from kschedctl.autoscalers.karpenter.providers import ZONE_ID
-from kschedctl.autoscalers.karpenter.requirements import ALIASES, ANY, CAPACITY_TYPE, Requirements, in_words
+from kschedctl.autoscalers.karpenter.requirements import ALIASES, ANY, Requirements, in_words
 from kschedctl.autoscalers.karpenter.scheduler import Policy
 from kschedctl.autoscalers.karpenter.widening import widening
 from kschedctl.autoscalers.records import Refusal, Why

@@ -5,7 +5,6 @@ from __future__ import annotations
 from kschedctl.api.autoscaling import NODE_CLASS_KINDS, NODE_POOL, NodePool
 from kschedctl.api.pod import Pod
 from kschedctl.api.selectors import Requirement, equalities
-from kschedctl.autoscalers.interface import why_ignored
 from kschedctl.autoscalers.karpenter.needs import Needs, required_terms
 from kschedctl.autoscalers.karpenter.providers import Provider, provider_of
 from kschedctl.autoscalers.karpenter.requirements import ABSENT, ALIASES
@@ -13,6 +12,7 @@ from kschedctl.autoscalers.karpenter.scheduler import Policy
 from kschedctl.autoscalers.karpenter.stock import node_class_of
 from kschedctl.autoscalers.karpenter.volumes import claim_fault
 from kschedctl.autoscalers.records import KARPENTER, Refusal, Why
+from kschedctl.autoscalers.waiting import why_ignored
 from kschedctl.cluster.cluster import Cluster
 from kschedctl.cluster.topology import label_column
 from kschedctl.phrases import listed

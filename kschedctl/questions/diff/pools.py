@@ -12,8 +12,7 @@ import numpy as np
 from kschedctl.api.node import INSTANCE_TYPE, ROLE_PREFIX, Node
 from kschedctl.api.taints import meaning_of
 from kschedctl.autoscalers.finding import find_autoscalers
-from kschedctl.autoscalers.interface import Autoscaler
-from kschedctl.autoscalers.scale_up import manager_of
+from kschedctl.autoscalers.interface import Autoscaler, manager_of
 from kschedctl.cluster.topology import tolerated_by
 from kschedctl.framework.failure import Floats
 from kschedctl.framework.remedy import is_movable

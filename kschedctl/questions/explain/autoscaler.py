@@ -9,9 +9,10 @@ from typing import NamedTuple
 from kschedctl.api.caveats import Caveat, CaveatCode
 from kschedctl.api.pod import Pod
 from kschedctl.autoscalers.events import Word, last_word
+from kschedctl.autoscalers.growth import growth
 from kschedctl.autoscalers.interface import Autoscaler
 from kschedctl.autoscalers.node_facts import TIME_TO_JOIN
-from kschedctl.autoscalers.records import TITLES, NewNode, Refusal, ScaleUp, Why, growth
+from kschedctl.autoscalers.records import TITLES, NewNode, Refusal, ScaleUp, Why
 from kschedctl.cluster.topology import selected_by
 from kschedctl.phrases import counted, listed, roughly, sentence
 from kschedctl.questions.events import waited
