@@ -9,12 +9,14 @@ from kschedctl.api.meta import Document
 from kschedctl.framework.schedule_one import Outcome
 from kschedctl.phrases import counted, listed
 from kschedctl.questions.capacity import Capacity
-from kschedctl.render.common import capped, envelope, footer, obstacle_document
+from kschedctl.render.capping import capped, limit_of
+from kschedctl.render.dry_runs import growth_blocks
+from kschedctl.render.envelope import envelope, obstacle_document
 from kschedctl.render.explain.document import diagnosis_document
 from kschedctl.render.explain.pod import autoscaler_lines, cause_lines
 from kschedctl.render.failures import reason_blocks
+from kschedctl.render.footer import footer
 from kschedctl.render.page import Block, Heading, Line, Paragraph, Row, Span, Table, Title, Tone
-from kschedctl.render.scale_up import growth_blocks
 
 _ROWS = 8
 
@@ -35,11 +37,8 @@ def capacity_page(capacity: Capacity, *, wide: bool, top: int | None) -> Iterato
         for pods, names in sorted(by_count.items(), reverse=True)
     ]
     if rows:
-        yield capped(
-            Table(["Pods each", "Nodes"], rows, "Which", frozenset([0, 1])),
-            top or (None if wide else _ROWS),
-            "row",
-        )
+        table = Table(["Pods each", "Nodes"], rows, "Which", frozenset([0, 1]))
+        yield capped(table, limit_of(top, wide, _ROWS), "row")
     if capacity.next_pod is not None:
         yield Heading("What stops the next one")
         yield from reason_blocks(capacity.next_pod, in_full=not capacity.next_pod.node_is_coming)

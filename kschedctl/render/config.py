@@ -109,10 +109,14 @@ def review_document(review: Review) -> Document:
         **header("ConfigValidation", review.version, review.caveats),
         "config": review.origin,
         "valid": not review.errors,
-        "errors": [{"field": each.field or None, "message": each.message} for each in review.errors],
-        "warnings": [{"field": each.field or None, "message": each.message} for each in review.warnings],
+        "errors": list(map(_finding_document, review.errors)),
+        "warnings": list(map(_finding_document, review.warnings)),
     }
     return with_verdict(document, review_page(review), int(bool(review.errors)))
+
+
+def _finding_document(finding: Finding) -> Document:
+    return {"field": finding.field or None, "message": finding.message}
 
 
 def _findings(heading: str, findings: Sequence[Finding], tone: Tone) -> Iterator[Block]:

@@ -11,21 +11,19 @@ from kschedctl.framework.schedule_one import Outcome
 from kschedctl.phrases import counted, listed
 from kschedctl.questions.drain import Drain
 from kschedctl.questions.drain_run import DrainedPod
-from kschedctl.render.common import capped, decision_document, envelope, footer
+from kschedctl.render.capping import capped, limit_of
 from kschedctl.render.dry_runs import (
     added_document,
     good_news,
+    growth_blocks,
     growth_sentence,
     hindered_blocks,
     hindered_document,
-)
-from kschedctl.render.failures import (
-    eviction_blocks,
-    evictions_document,
-    failure_blocks,
-    failures_document,
     whereabouts,
 )
+from kschedctl.render.envelope import decision_document, envelope
+from kschedctl.render.failures import eviction_blocks, evictions_document, failure_blocks, failures_document
+from kschedctl.render.footer import footer
 from kschedctl.render.page import (
     Block,
     Fold,
@@ -40,13 +38,12 @@ from kschedctl.render.page import (
     Title,
     Tone,
 )
-from kschedctl.render.scale_up import growth_blocks
 
 _ROWS = 15
 
 
 def drain_page(drain: Drain, *, wide: bool, top: int | None) -> Iterator[Block]:
-    most = top or (None if wide else _ROWS)
+    most = limit_of(top, wide, _ROWS)
     yield Title(_headline(drain))
     yield from growth_blocks(drain, _headline)
     if lines := list(_more_nodes(drain)):

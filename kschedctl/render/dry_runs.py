@@ -1,19 +1,24 @@
-"""What the pages and documents of `place` and `drain` share: hindered pods, added nodes and doubt."""
+"""The parts that `place`, `capacity` and `drain` share, beside their failures."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import Any
 
 from kschedctl.api.caveats import CaveatCode
 from kschedctl.api.meta import Document
+from kschedctl.autoscalers.growth import growth
 from kschedctl.phrases import counted, listed, sentence
 from kschedctl.questions.decision import Answer
+from kschedctl.questions.dry_run import DryRun
 from kschedctl.questions.hindered import HinderedPods
-from kschedctl.render.common import obstacle_document
-from kschedctl.render.page import Block, Heading, Paragraph, Span, Tone
+from kschedctl.render.capping import more_blocks
+from kschedctl.render.envelope import obstacle_document
+from kschedctl.render.page import Block, Heading, Line, Paragraph, Span, Tone, pieces
 from kschedctl.simulation.hindrances import HindranceCode
 from kschedctl.what_if.auto_nodes import AddedNodes
 
+_LONGEST_NAME = 24
 _FATES: dict[str, str] = {
     HindranceCode.MULTI_ATTACH: "that would not start",
     HindranceCode.NODE_NAME: "that cannot move",
@@ -28,8 +33,7 @@ def hindered_blocks(hindered: Sequence[HinderedPods], top: int | None) -> Iterat
         )
         yield Heading(f"{first.namespace}/{workload}: {counted(len(pods), 'pod')} {fate}")
         yield Paragraph([sentence(f"{first.name}: {obstacle.summary}"), obstacle.advice])
-    if hidden := len(hindered[top:]) if top else 0:
-        yield Paragraph([Span(f"{counted(hidden, 'more such workload')}: see --top or -o wide.", Tone.FAINT)])
+    yield from more_blocks(hindered, top, "more such workload")
 
 
 def hindered_document(hindered: Sequence[HinderedPods]) -> list[Document]:
@@ -70,3 +74,22 @@ def good_news(text: str, answer: Answer, tone: Tone = Tone.GOOD) -> Span:
     if any(caveat.code is CaveatCode.TIE for caveat in answer.caveats):
         return Span(f"{text}, but that depends on a tie", Tone.WARNING)
     return Span(text, tone)
+
+
+def growth_blocks(answer: DryRun, headline: Callable[[Any], Line]) -> Iterator[Block]:
+    """Say which nodes would come, and what the answer is with them if they do not count in this one."""
+    if (result := answer.scale_up) is None or not (gain := growth(result.nodes, result.on_their_way)):
+        return
+    lines: list[Line] = [Span(sentence(gain), Tone.WARNING)]
+    if (scaled := answer.with_new_nodes) is not None:
+        lines.append(
+            [Span("With --autoscale, which counts new nodes: ", Tone.STRONG), *pieces(headline(scaled))]
+        )
+    yield Paragraph(lines)
+
+
+def whereabouts(nodes: Collection[str], zones: Collection[str] = ()) -> str:
+    """Sum up where pods are, in the width of a column. If that names no node, a remark has to."""
+    if len(nodes) == 1 and len(name := next(iter(nodes))) <= _LONGEST_NAME:
+        return name
+    return (counted(len(nodes), "node") if nodes else "-") + f", {len(zones):,} zones" * (len(zones) > 1)

@@ -2,25 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 
 from kschedctl.api.meta import Document
 from kschedctl.framework.schedule_one import Outcome
 from kschedctl.phrases import counted
 from kschedctl.questions.explain.records import PodReport
 from kschedctl.questions.failures import FailedPods
-from kschedctl.render.common import capped
+from kschedctl.render.capping import capped, more_blocks
+from kschedctl.render.envelope import move_document
 from kschedctl.render.explain.document import diagnosis_document
 from kschedctl.render.explain.filters import group_blocks
-from kschedctl.render.explain.pod import autoscaler_lines, cause_lines, steps_for
-from kschedctl.render.explain.steps import first_step, step_blocks
+from kschedctl.render.explain.pod import autoscaler_lines, cause_lines
+from kschedctl.render.explain.steps import first_step, step_blocks, steps_for
 from kschedctl.render.page import Block, Fold, Heading, Item, Items, Line, Paragraph, Row, Span, Table, Tone
 from kschedctl.simulation.moves import Move
 
 # With more kinds of failure than this, each gets a cause and one fix.
 _MOST_IN_FULL = 2
 _MOST_NOTES = 3
-_LONGEST_NAME = 24
 _VERBS = {
     Outcome.REJECTED: "refused by the API server",
     Outcome.GATED: "gated",
@@ -45,10 +45,8 @@ def failure_blocks(failures: Sequence[FailedPods], *, wide: bool, top: int | Non
             yield Paragraph([f"The cause is that of {earlier}.", *first_step(steps_for(report))])
         else:
             yield from reason_blocks(report, in_full=in_full)
-    if hidden := len(failures[top:]) if top else 0:
-        yield Paragraph(
-            [Span(f"{counted(hidden, 'more kind')} of failure: see --top or -o wide.", Tone.FAINT)]
-        )
+    if more := list(more_blocks(failures, top, "more kind of failure", "more kinds of failure")):
+        yield from more
     elif not in_full and any(each.report and each.report.fixes for each in failures):
         yield Paragraph([Span("For the evidence, the risks and the commands, see -o wide.", Tone.FAINT)])
 
@@ -85,13 +83,6 @@ def eviction_blocks(evictions: Sequence[Move], top: int | None) -> Iterator[Bloc
         yield capped(Table(["Victim", "Priority", "Node"], rows, "Then", frozenset([1])), top, "victim")
 
 
-def whereabouts(nodes: Collection[str], zones: Collection[str] = ()) -> str:
-    """Sum up where pods are, in the width of a column. If that names no node, a remark has to."""
-    if len(nodes) == 1 and len(name := next(iter(nodes))) <= _LONGEST_NAME:
-        return name
-    return (counted(len(nodes), "node") if nodes else "-") + f", {len(zones):,} zones" * (len(zones) > 1)
-
-
 def failures_document(failures: Sequence[FailedPods]) -> list[Document]:
     return [
         {"workload": workload, "pods": [pod.key for pod in pods], "message": pods[0].message}
@@ -105,13 +96,4 @@ def failures_document(failures: Sequence[FailedPods]) -> list[Document]:
 
 
 def evictions_document(evictions: Sequence[Move]) -> list[Document]:
-    return [
-        {
-            "pod": move.pod,
-            "from": move.source,
-            "node": move.destination,
-            "workload": move.owner,
-            "preemptor": move.preemptor,
-        }
-        for move in evictions
-    ]
+    return [move_document(move) | {"preemptor": move.preemptor} for move in evictions]

@@ -11,15 +11,18 @@ from kschedctl.phrases import counted, listed
 from kschedctl.questions.place import Placement
 from kschedctl.questions.rollouts import Rollout
 from kschedctl.questions.workload_reports import WorkloadReport
-from kschedctl.render.common import capped, decision_document, envelope, footer
-from kschedctl.render.dry_runs import added_document, growth_sentence, hindered_blocks, hindered_document
-from kschedctl.render.failures import (
-    eviction_blocks,
-    evictions_document,
-    failure_blocks,
-    failures_document,
+from kschedctl.render.capping import capped, limit_of
+from kschedctl.render.dry_runs import (
+    added_document,
+    growth_blocks,
+    growth_sentence,
+    hindered_blocks,
+    hindered_document,
     whereabouts,
 )
+from kschedctl.render.envelope import decision_document, envelope
+from kschedctl.render.failures import eviction_blocks, evictions_document, failure_blocks, failures_document
+from kschedctl.render.footer import footer
 from kschedctl.render.page import (
     Block,
     Fold,
@@ -34,7 +37,6 @@ from kschedctl.render.page import (
     Tone,
 )
 from kschedctl.render.place_headline import headline
-from kschedctl.render.scale_up import growth_blocks
 from kschedctl.render.utilisation import node_documents, pool_documents, utilisation_table
 
 _ROWS, _POOLS = 20, 3
@@ -45,7 +47,7 @@ _REFUSAL_ADVICE = (
 
 
 def placement_page(placement: Placement, *, wide: bool, top: int | None) -> Iterator[Block]:
-    most, workloads = top or (None if wide else _ROWS), placement.workloads
+    most, workloads = limit_of(top, wide, _ROWS), placement.workloads
     yield Title(headline(placement))
     yield from growth_blocks(placement, headline)
     if (added := placement.added_nodes) is not None:
@@ -77,7 +79,7 @@ def placement_page(placement: Placement, *, wide: bool, top: int | None) -> Iter
         rest.append(capped(Table(["Pod", "Outcome", "Node"], rows), top, "pod"))
     yield Fold(
         "Where the pods go, and how full the nodes are",
-        [*rest, utilisation_table(placement, top or (None if wide else _POOLS))],
+        [*rest, utilisation_table(placement, limit_of(top, wide, _POOLS))],
     )
     yield from footer(placement)
 
@@ -86,11 +88,12 @@ def _workload_table(rows: list[Row], most: int | None) -> Table:
     return capped(Table(["Workload", "Placed", "Where"], rows, numeric=frozenset([1])), most, "workload")
 
 
+def _name(workload: WorkloadReport, namespaced: bool) -> str:
+    return f"{workload.namespace}/{workload.name}" if namespaced else workload.name
+
+
 def _change_rows(workload: WorkloadReport, namespaced: bool) -> Iterator[Row]:
-    name, changes = (
-        f"{workload.namespace}/{workload.name}" if namespaced else workload.name,
-        workload.differences,
-    )
+    name, changes = _name(workload, namespaced), workload.differences
     if changes and changes[0].field in ("pods", "replicas") and not changes[0].before:
         each = "".join(f" of {change.after}" for change in changes[1:])
         yield Row([name, "new"], [f"{counted(workload.wanted, 'pod')}{each}"])
@@ -121,8 +124,7 @@ def _workload_row(workload: WorkloadReport, namespaced: bool) -> Row:
         remarks.append(f"OnDelete keeps the old pods for now; {workload.doomed:,} would not come back")
     if workload.awaited and not (workload.is_unknown or workload.awaits_itself):
         remarks.append(f"the rest wait for {listed(workload.awaited, 2)} to be ready")
-    name = f"{workload.namespace}/{workload.name}" if namespaced else workload.name
-    cells = [name, Span(f"{workload.placed:,}/{workload.wanted:,}", tone), where]
+    cells = [_name(workload, namespaced), Span(f"{workload.placed:,}/{workload.wanted:,}", tone), where]
     return Row(cells, list(filter(None, remarks)))
 
 

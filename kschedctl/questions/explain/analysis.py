@@ -212,7 +212,7 @@ def _group_report(attempt: Attempt, group: Group, worded: bool) -> GroupReport:
     return GroupReport(
         name_nodes(attempt.cycle.cluster, group.nodes) if worded else "",
         len(group.nodes),
-        group.barrier if group.causes else Barrier.POD,
+        group.barrier or Barrier.POD,
         {name: count for name, count in counts.items() if count},
         [cause.describe(group.nodes) for cause in group.causes] if worded else [],
         [name for name, unasked in attempt.filtering.unasked.items() if unasked[group.nodes].all()],

@@ -57,14 +57,14 @@ class CauseReport(NamedTuple):
 class GroupReport:
     name: str
     size: int
-    barrier: Barrier | None
+    barrier: Barrier
     # For each plugin that fails somewhere in the group, on how many of its nodes.
     failing: dict[str, int]
     # Empty unless the group is shown.
     reasons: list[str]
     # The extenders that were not asked about these nodes.
-    unasked: Sequence[str] = ()
-    is_meant: bool = True
+    unasked: Sequence[str]
+    is_meant: bool
 
 
 class Lead(NamedTuple):
@@ -182,6 +182,10 @@ class PodReport:
         is_served = any(fix.needs_autoscaler and fix.is_sound for fix in self.fixes)
         on_nodes = [] if is_served else self.analysis.advice
         return Advice.on(obstacle, leads=not has_own_fix) + self._on_autoscaling + on_nodes
+
+    @property
+    def is_stuck(self) -> bool:
+        return self.decision.outcome is Outcome.UNSCHEDULABLE or self.decision.obstacle is not None
 
     @property
     def node_is_coming(self) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+from collections.abc import Hashable
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -52,6 +53,11 @@ class Obstacle(NamedTuple):
     advice: str = ""
     # The command that goes with the advice.
     command: str = ""
+
+    @property
+    def key(self) -> Hashable:
+        """Return what is equal for pods that one thing holds up. The advice may differ."""
+        return self.code, self.summary, self.object
 
     @property
     def is_by_design(self) -> bool:

@@ -10,8 +10,8 @@ from kschedctl.questions.diff.judgement import Judgement
 from kschedctl.questions.diff.metrics import Packing
 from kschedctl.questions.diff.pools import Aftermath
 from kschedctl.questions.diff.replay import Run, Setback
-from kschedctl.render.common import decision_document, envelope
 from kschedctl.render.diff.summary import headline
+from kschedctl.render.envelope import decision_document, envelope
 
 
 def diff_document(diff: Diff, top: int | None) -> Document:

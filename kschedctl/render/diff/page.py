@@ -14,9 +14,11 @@ from kschedctl.questions.diff.comparison import Diff
 from kschedctl.questions.diff.decisions import Change
 from kschedctl.questions.diff.metrics import BINS, Packing
 from kschedctl.questions.diff.replay import Run
-from kschedctl.render.common import capped, footer
-from kschedctl.render.diff.consequences import pool_blocks, risk_blocks, spread_of
-from kschedctl.render.diff.summary import headline
+from kschedctl.render.capping import capped, limit_of
+from kschedctl.render.diff.pools import pool_blocks
+from kschedctl.render.diff.risks import risk_blocks
+from kschedctl.render.diff.summary import headline, spread_of
+from kschedctl.render.footer import footer
 from kschedctl.render.page import (
     Block,
     Heading,
@@ -43,13 +45,11 @@ def diff_page(diff: Diff, *, wide: bool, top: int | None) -> Iterator[Block]:
     if diff.settings:
         yield Heading("Settings")
         rows = [Row([_short_path(each.path), _value(each.a), _value(each.b)]) for each in diff.settings]
-        yield capped(
-            Table(["Setting", "A", "B"], rows), top or (None if wide else _SETTINGS_SHOWN), "setting"
-        )
+        yield capped(Table(["Setting", "A", "B"], rows), limit_of(top, wide, _SETTINGS_SHOWN), "setting")
     if diff.notes:
         yield Items([Item(note) for note in diff.notes])
     if diff.today is not None and diff.settings:
-        most = top or (None if wide else _ROWS_SHOWN)
+        most = limit_of(top, wide, _ROWS_SHOWN)
         yield from pool_blocks(diff, most and most + 3)
         yield from risk_blocks(diff, most)
         if wide:
@@ -67,9 +67,7 @@ def _short_path(path: str) -> str:
 
 
 def _value(value: object) -> Line:
-    if value is None:
-        return Span("none", Tone.FAINT)
-    return _compact(value)
+    return Span("none", Tone.FAINT) if value is None else _compact(value)
 
 
 def _compact(value: object) -> str:

@@ -1,6 +1,9 @@
-"""The sentence that a diff leads with."""
+"""The sentence that a diff leads with, and the figures that sum up its runs."""
 
 from __future__ import annotations
+
+from collections.abc import Sequence
+from statistics import mean
 
 from kschedctl.phrases import counted, listed
 from kschedctl.questions.diff.comparison import Diff
@@ -32,20 +35,32 @@ def figure(value: float) -> str:
     return f"{value:,.0f}" if value == round(value) or value >= 100 else f"{value:.1f}"
 
 
+def spread_of(values: Sequence[float]) -> str:
+    middle = figure(mean(values))
+    return middle if min(values) == max(values) else f"{middle} ({min(values):,.0f}-{max(values):,.0f})"
+
+
+def _so_many(value: float, noun: str) -> str:
+    return f"{figure(value)} {noun}{'s' * (figure(value) != '1')}"
+
+
 def _phrase(effect: Effect, runs: int) -> str:
-    a, b = figure(effect.a), figure(effect.b)
+    def instead(noun: str) -> str:
+        return f"{_so_many(effect.b, noun)} instead of {figure(effect.a)}"
+
     match effect.topic:
         case Topic.PODS if effect.runs:
             return f"places {'more' if effect.is_gain else 'fewer'} pods in {effect.runs} of {runs} runs"
         case Topic.PODS:
-            count = figure(abs(effect.a - effect.b))
-            return f"places {count} {'more' if effect.is_gain else 'fewer'} pod{'s' * (count != '1')}"
+            return (
+                f"places {_so_many(abs(effect.a - effect.b), 'more pod' if effect.is_gain else 'fewer pod')}"
+            )
         case Topic.NODES:
-            return f"uses {b} node{'s' * (b != '1')} instead of {a}"
+            return f"uses {instead('node')}"
         case Topic.GPUS:
-            return f"strands {b} GPU{'s' * (b != '1')} instead of {a}"
+            return f"strands {instead('GPU')}"
         case Topic.ZONES if effect.is_gain:
             return f"spreads {counted(round(effect.a), 'more workload')} over zones"
         case Topic.ZONES:
             return f"puts all replicas of {counted(round(effect.b), 'workload')} in one zone"
-    return f"preempts {b} pod{'s' * (b != '1')} instead of {a}"
+    return f"preempts {instead('pod')}"

@@ -16,7 +16,7 @@ from kschedctl.questions.explain.records import (
     Verdict,
     WaitingReason,
 )
-from kschedctl.render.common import decision_document, envelope, obstacle_document
+from kschedctl.render.envelope import decision_document, envelope, obstacle_document
 
 
 def explanation_document(explanation: Explanation) -> Document:

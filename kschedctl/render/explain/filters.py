@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from kschedctl.framework.failure import Barrier
 from kschedctl.phrases import counted, listed
 from kschedctl.questions.explain.records import Analysis, GroupReport, NodeReport
-from kschedctl.render.common import short_name
+from kschedctl.render.explain.plugin_names import short_name
 from kschedctl.render.page import Block, Paragraph, Row, Span, Table, Tone
 
 _SECTIONS = {
@@ -56,7 +56,7 @@ def _group_table(analysis: Analysis) -> Table:
         plugins = [name for name in plugins if name not in echoes]
     rows, section = [], None
     for group in shown:
-        heading = _SECTIONS[group.barrier] if group.barrier and group.barrier is not section else ""
+        heading = _SECTIONS[group.barrier] if group.barrier is not section else ""
         rows.append(Row([group.name, *(_mark(group, name) for name in plugins)], group.reasons, heading))
         section = group.barrier
     return Table(

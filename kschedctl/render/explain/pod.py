@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from kschedctl.fixes.report import FixReport
 from kschedctl.framework.cycle import Step
 from kschedctl.framework.failure import Barrier
 from kschedctl.framework.schedule_one import Outcome
 from kschedctl.phrases import counted, listed, sentence
-from kschedctl.questions.explain.records import Advice, Analysis, PodReport, WaitingReason
+from kschedctl.questions.explain.records import Analysis, PodReport, WaitingReason
 from kschedctl.questions.obstacles.obstacle import Obstacle, ObstacleCode
+from kschedctl.render.capping import capped
 from kschedctl.render.explain.filters import group_blocks, node_table, one_node_table
 from kschedctl.render.explain.scores import arithmetic_table, ranking_table
-from kschedctl.render.explain.steps import step_blocks, steps_of
+from kschedctl.render.explain.steps import step_blocks, steps_for
 from kschedctl.render.page import Block, Heading, Item, Items, Line, Paragraph, Row, Span, Table, Title, Tone
 
 _MOST_NOTES = 5
@@ -42,7 +42,7 @@ PHRASES = {
 }
 
 
-def pod_blocks(report: PodReport, *, wide: bool, alike: int = 0) -> Iterator[Block]:
+def pod_blocks(report: PodReport, *, wide: bool, alike: int) -> Iterator[Block]:
     analysis, outcome = report.analysis, report.decision.outcome
     yield Title(_title(report, alike))
     if opening := list(_opening(report)):
@@ -80,15 +80,6 @@ def waiting_report(entry: WaitingReason, obstacle: Obstacle) -> Iterator[Block]:
     yield from step_blocks([*entry.fixes, *entry.advice])
 
 
-def steps_for(report: PodReport) -> list[FixReport | Advice]:
-    is_stuck = report.decision.outcome is Outcome.UNSCHEDULABLE
-    if report.autoscaler is not None and report.decision.outcome is Outcome.SCHEDULED:
-        return list(Advice.on(report.decision.obstacle, leads=True))
-    if report.node_is_coming:
-        return [*Advice.on(report.decision.obstacle, leads=True), *report.fixes]
-    return steps_of(report.fixes, [each for each in report.advice if each.leads or is_stuck])
-
-
 def _title(report: PodReport, alike: int) -> list[str | Span]:
     decision = report.decision
     if not alike:
@@ -97,8 +88,7 @@ def _title(report: PodReport, alike: int) -> list[str | Span]:
         subject = f"{decision.namespace}/{report.workload}: {alike + 1:,} of {report.replicas:,} pods "
     else:
         subject = f"{decision.key} (and {alike:,} like it) "
-    is_stuck = decision.outcome is Outcome.UNSCHEDULABLE or decision.obstacle is not None
-    return [subject, *_verdict(report), f", for {report.waited}" if report.waited and is_stuck else ""]
+    return [subject, *_verdict(report), f", for {report.waited}" if report.waited and report.is_stuck else ""]
 
 
 def _verdict(report: PodReport) -> list[str | Span]:
@@ -196,7 +186,6 @@ def _chosen_nodes(analysis: Analysis) -> Iterator[Block]:
 def _victims(analysis: Analysis, wide: bool) -> Iterator[Block]:
     yield Heading("Preemption")
     yield Paragraph([analysis.preemption])
-    shown = analysis.victims[: None if wide else _MOST_VICTIMS]
     rows = [
         Row(
             [move.pod, str(move.priority), move.owner or "none"],
@@ -205,11 +194,10 @@ def _victims(analysis: Analysis, wide: bool) -> Iterator[Block]:
                 *(f"violates PodDisruptionBudget {name}, which preemption may do" for name in budgets),
             ],
         )
-        for move, budgets in shown
+        for move, budgets in analysis.victims
     ]
-    hidden = len(analysis.victims) - len(shown)
-    footnotes = [f"{counted(hidden, 'more victim')}: see -o wide."] if hidden else []
-    yield Table(["Victim", "Priority", "Owner"], rows, "Then", frozenset([1]), footnotes)
+    table = Table(["Victim", "Priority", "Owner"], rows, "Then", frozenset([1]))
+    yield capped(table, None if wide else _MOST_VICTIMS, "victim", "-o wide")
 
 
 def _trace_table(steps: Sequence[Step]) -> Table:

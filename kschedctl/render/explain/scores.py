@@ -7,11 +7,12 @@ from itertools import accumulate, pairwise
 
 from kschedctl.phrases import counted, listed
 from kschedctl.questions.explain.records import Analysis, NodeReport, Score
-from kschedctl.render.common import short_name
+from kschedctl.render.explain.plugin_names import short_name
 from kschedctl.render.page import Line, Row, Segment, Span, Table, Tone
 
 _BAR_LENGTH = 20
 _LONGEST_LABEL = 22
+_LEGEND = "Each cell reads: raw score -> normalized x weight = points."
 
 
 def ranking_table(analysis: Analysis, *, wide: bool) -> Table:
@@ -43,7 +44,7 @@ def ranking_table(analysis: Analysis, *, wide: bool) -> Table:
         )
         for node in nodes
     ]
-    footnotes = ["Each cell reads: raw score -> normalized x weight = points."] if wide else []
+    footnotes = [_LEGEND] if wide else []
     if level and not wide:
         same = listed((f"{short_name(name)} {best.scores[name].weighted}" for name in level), len(level))
         footnotes.append(f"The same on each: {same}.")
@@ -95,5 +96,5 @@ def arithmetic_table(nodes: Sequence[NodeReport], *, differences_only: bool) -> 
             Row([Span("Total", Tone.STRONG), *(Span(str(node.total), Tone.STRONG) for node in nodes)])
         )
     headers = ["raw -> normalized x weight" if differences_only else "Score", *labels]
-    footnotes = [] if differences_only else ["Each cell reads: raw score -> normalized x weight = points."]
+    footnotes = [] if differences_only else [_LEGEND]
     return Table(headers, rows, "From", frozenset(range(1, len(headers))), footnotes)

@@ -5,9 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from kschedctl.fixes.report import FixReport
+from kschedctl.framework.schedule_one import Outcome
 from kschedctl.phrases import listed, sentence
-from kschedctl.questions.explain.records import Advice
+from kschedctl.questions.explain.records import Advice, PodReport
 from kschedctl.render.page import Block, Heading, Item, Items, Line, Paragraph, Span, Tone
+
+
+def steps_for(report: PodReport) -> list[FixReport | Advice]:
+    lacks_node = report.decision.outcome is Outcome.UNSCHEDULABLE
+    if report.autoscaler is not None and report.decision.outcome is Outcome.SCHEDULED:
+        return list(Advice.on(report.decision.obstacle, leads=True))
+    if report.node_is_coming:
+        return [*Advice.on(report.decision.obstacle, leads=True), *report.fixes]
+    return steps_of(report.fixes, [each for each in report.advice if each.leads or lacks_node])
 
 
 def steps_of(fixes: Sequence[FixReport], advice: Sequence[Advice]) -> list[FixReport | Advice]:
@@ -61,8 +71,9 @@ def _headline(step: FixReport | Advice) -> list[str | Span]:
     return [step.summary, Span(f" (proven: the pod {where})", Tone.GOOD)]
 
 
-def _details(fix: FixReport | Advice) -> list[Line]:
-    if isinstance(fix, Advice):
-        return []
-    risk = Span(f"Risk: {sentence(fix.risk)}", Tone.FAINT)
-    return [*filter(None, [fix.source]), *[risk] * bool(fix.risk)]
+def _details(step: FixReport | Advice) -> list[Line]:
+    return [] if isinstance(step, Advice) else [*filter(None, [step.source]), *risk_lines(step)]
+
+
+def risk_lines(fix: FixReport) -> list[Span]:
+    return [Span(f"Risk: {sentence(fix.risk)}", Tone.FAINT)] if fix.risk else []

@@ -9,9 +9,10 @@ from collections.abc import Hashable, Iterator, Sequence
 from kschedctl.framework.schedule_one import Outcome
 from kschedctl.phrases import capitalized, counted, listed, sentence
 from kschedctl.questions.explain.records import Explanation, PodReport, WaitingReason
-from kschedctl.render.explain.pod import PHRASES, autoscaler_lines, steps_for
-from kschedctl.render.explain.steps import commands_of, first_step, steps_of
-from kschedctl.render.page import Block, Heading, Item, Items, Line, Paragraph, Span, Title, Tone
+from kschedctl.render.capping import capped_items
+from kschedctl.render.explain.pod import PHRASES, autoscaler_lines
+from kschedctl.render.explain.steps import commands_of, first_step, risk_lines, steps_for, steps_of
+from kschedctl.render.page import Block, Heading, Item, Line, Paragraph, Span, Title, Tone
 
 # With more entries than this, the commands are left for the report on one pod.
 _MOST_WITH_COMMANDS = 3
@@ -47,11 +48,11 @@ def triage_blocks(
     in_full = len(sets) + len(explanation.waiting) + len(explanation.never_created) <= _MOST_WITH_COMMANDS
     topics: dict[str, dict[Hashable, list[list[PodReport]]]] = defaultdict(lambda: defaultdict(list))
     for alike in sorted(
-        sets, key=lambda alike: (not _is_stuck(alike[0]), alike[0].node_is_coming, -len(alike))
+        sets, key=lambda alike: (not alike[0].is_stuck, alike[0].node_is_coming, -len(alike))
     ):
         topics[_topic(alike[0])][_cause_key(alike[0])].append(alike)
     # What is stuck comes before what is not.
-    is_waiting_first = not any(_is_stuck(alike[0]) for alike in sets) and _has_obstacles(explanation)
+    is_waiting_first = not any(alike[0].is_stuck for alike in sets) and _has_obstacles(explanation)
     if is_waiting_first:
         yield from waiting_blocks(explanation, top, in_full=in_full)
     for index, (topic, causes) in enumerate(topics.items()):
@@ -60,7 +61,7 @@ def triage_blocks(
         items = [
             _item(members, in_full or index + place == 0) for place, members in enumerate(causes.values())
         ]
-        yield _capped(items, top)
+        yield capped_items(items, top or _ITEMS_PER_TOPIC, "--top")
     if not is_waiting_first:
         yield from waiting_blocks(explanation, top, in_full=in_full)
     if not in_full and (passed_over := [_name(alike) for alike in sets if _is_passed_over(alike[0])]):
@@ -80,10 +81,11 @@ def waiting_blocks(explanation: Explanation, top: int | None, *, in_full: bool) 
     for heading, entries in sorted(sections.items(), key=lambda each: not any(map(_counts, each[1]))):
         alike: dict[Hashable, list[WaitingReason]] = defaultdict(list)
         for entry in sorted(entries, key=lambda entry: not _counts(entry)):
-            alike[entry.obstacle[:3] if entry.obstacle and not entry.fixes else entry.subject].append(entry)
+            alike[entry.obstacle.key if entry.obstacle and not entry.fixes else entry.subject].append(entry)
         if entries:
             yield Heading(heading)
-            yield _capped([_waiting_item(members, in_full) for members in alike.values()], top)
+            items = [_waiting_item(members, in_full) for members in alike.values()]
+            yield capped_items(items, top or _ITEMS_PER_TOPIC, "--top")
 
 
 def _is_passed_over(report: PodReport) -> bool:
@@ -98,10 +100,6 @@ def _has_obstacles(explanation: Explanation) -> bool:
     return any(map(_counts, (*explanation.waiting, *explanation.never_created)))
 
 
-def _is_stuck(report: PodReport) -> bool:
-    return report.decision.outcome is Outcome.UNSCHEDULABLE or report.decision.obstacle is not None
-
-
 def _waiting_item(members: Sequence[WaitingReason], in_full: bool) -> Item:
     entry, names = members[0], Span(listed(each.subject for each in members), Tone.STRONG)
     if entry.obstacle is None:
@@ -109,15 +107,9 @@ def _waiting_item(members: Sequence[WaitingReason], in_full: bool) -> Item:
     steps = steps_of(entry.fixes, entry.advice)
     lines = [sentence(capitalized(entry.obstacle.summary)), *first_step(steps)]
     if in_full and entry.fixes:
-        lines += [Span(f"Risk: {sentence(entry.fixes[0].risk)}", Tone.FAINT)]
+        lines += risk_lines(entry.fixes[0])
         lines += [Span(f"Or: {each.text}", Tone.FAINT) for each in entry.advice]
     return Item(names, lines, commands_of(steps) if in_full else ())
-
-
-def _capped(items: list[Item], top: int | None) -> Items:
-    limit = top or _ITEMS_PER_TOPIC
-    more = [Item(Span(f"{len(items) - limit:,} more: see --top", Tone.FAINT))] if len(items) > limit else []
-    return Items(items[:limit] + more)
 
 
 def _headline(explanation: Explanation) -> str:
@@ -132,12 +124,12 @@ def _headline(explanation: Explanation) -> str:
     )
     tallies["stuck on a node"] = sum(map(_counts, explanation.waiting))
     tallies["waiting on a node"] = len(explanation.waiting) - tallies["stuck on a node"]
-    stuck = [entry for entry in explanation.never_created if entry.counts]
+    stuck = sum(entry.counts for entry in explanation.never_created)
+    podless = f"{counted(stuck, 'workload')} cannot create pods"
     if not (total := sum(tallies.values())):
-        but = f", but {counted(len(stuck), 'workload')} cannot create pods" if stuck else ""
-        return f"No pending pods {explanation.scope}{but}"
+        return f"No pending pods {explanation.scope}" + f", but {podless}" * bool(stuck)
     parts = [f"{count:,} {words}" for words, count in tallies.items() if count]
-    also = f"; {counted(len(stuck), 'workload')} cannot create pods" if stuck else ""
+    also = f"; {podless}" * bool(stuck)
     return f"{counted(total, 'pending pod')} {explanation.scope}: {', '.join(parts)}{also}"
 
 
@@ -167,7 +159,7 @@ def _topic(report: PodReport) -> str:
 
 def _cause_key(report: PodReport) -> Hashable:
     if (obstacle := report.decision.obstacle) is not None:
-        return obstacle[:3]
+        return obstacle.key
     lead, is_stuck = report.analysis.lead, report.decision.outcome is Outcome.UNSCHEDULABLE
     return (
         (lead.key, report.autoscaler_leads and report.autoscaler)
@@ -182,7 +174,7 @@ def _item(members: Sequence[list[PodReport]], with_commands: bool) -> Item:
     names = [Span(listed(map(_name, members)), Tone.STRONG)]
     lines = list(_summary(report))
     lines += autoscaler_lines(report) if with_commands and _is_passed_over(report) else ()
-    if not _is_stuck(report) or report.node_is_coming:
+    if not report.is_stuck or report.node_is_coming:
         return Item(names, lines)
     by_step = {repr(first_step(steps_for(alike[0]))): alike[0] for alike in reversed(members)}
     for each in list(reversed(by_step.values()))[:_FIXES_PER_ITEM]:

@@ -1,4 +1,4 @@
-"""The first screen of `diff`: the nodes by pool, what they cost, the room that is left, and the risks."""
+"""The first screen of `diff`: the nodes by pool, what they cost, and the room that is left."""
 
 from __future__ import annotations
 
@@ -7,13 +7,12 @@ from statistics import mean, median_low
 
 from kschedctl.api.quantity import format_amount, resource_title
 from kschedctl.options import Replay
-from kschedctl.phrases import counted, listed, sentence
+from kschedctl.phrases import counted, listed
 from kschedctl.questions.diff.comparison import Diff
 from kschedctl.questions.diff.pools import Aftermath, Headroom, PoolUse
-from kschedctl.questions.diff.replay import Run, Setback
-from kschedctl.render.common import capped
-from kschedctl.render.diff.summary import figure
-from kschedctl.render.page import Block, Heading, Item, Items, Row, Span, Table, Tone
+from kschedctl.render.capping import capped
+from kschedctl.render.diff.summary import spread_of
+from kschedctl.render.page import Block, Heading, Item, Items, Row, Table
 
 _HOURS_A_MONTH = 730
 _NO_USE = PoolUse(0, 0, 0, 0, is_autoscaled=False)
@@ -22,11 +21,6 @@ _HEADINGS = {
     Replay.REBUILD: "Nodes in use, after an idealised repack onto emptied nodes",
     None: "Nodes in use, with the manifests on top of the cluster",
 }
-
-
-def spread_of(values: Sequence[float]) -> str:
-    middle = figure(mean(values))
-    return middle if min(values) == max(values) else f"{middle} ({min(values):,.0f}-{max(values):,.0f})"
 
 
 def pool_blocks(diff: Diff, most: int | None) -> Iterator[Block]:
@@ -99,58 +93,3 @@ def _room(a: Headroom, b: Headroom) -> str:
         f"The largest pod that still fits has {_compared(left, right)}. "
         f"Losing the fullest node leaves {_compared(*fates)}."
     )
-
-
-def risk_blocks(diff: Diff, most: int | None) -> Iterator[Block]:
-    judgement, runs = diff.judgement, [*diff.runs_a, *diff.runs_b]
-    risks = [
-        _setback(name, "rolls under A and not under B", _stuck(diff.runs_b)[name])
-        for name in judgement.newly_stuck
-    ]
-    pending, gains = list[Item](), list[Item]()
-    for name, each in {name: each for run in reversed(runs) for name, each in run.pending.items()}.items():
-        a, b = (sum(name in run.pending for run in side) for side in (diff.runs_a, diff.runs_b))
-        pods, count = counted(each.pods, "pod"), len(diff.runs_a)
-        if a == b:
-            pending.append(_setback(name, f"({pods}{f', in {a} of {count} runs' * (a < count)})", each))
-        else:
-            how = f" in {max(a, b)} of {count} runs ({'A' if b > a else 'B'}: {min(a, b)})" * (count > 1)
-            words = f"has {pods} pending under {'B' if b > a else 'A'}{how}"
-            (risks if b > a else gains).append(_setback(name, words, each))
-    for where, names in (
-        ("in one zone", judgement.newly_single_zone),
-        ("on one node", judgement.newly_single_node),
-    ):
-        if names:
-            risks.append(
-                Item(f"All replicas {where} under B and not under A: {listed(names, most or len(names))}.")
-            )
-    yield from _section("Risks", risks, most)
-    yield from _section("Gains", gains, most)
-    stuck_a, stuck_b = _stuck(diff.runs_a), _stuck(diff.runs_b)
-    staying = [
-        _setback(
-            name,
-            f"({'A and B' if name in stuck_a and name in stuck_b else 'A' if name in stuck_a else 'B'})",
-            each,
-        )
-        for name, each in (stuck_b | stuck_a).items()
-        if name not in judgement.newly_stuck
-    ]
-    yield from _section("Cannot always roll, and then stay where they are", staying, most)
-    yield from _section("Pending under both configs", pending, most)
-
-
-def _stuck(runs: Sequence[Run]) -> dict[str, Setback]:
-    return {name: each for run in reversed(runs) for name, each in run.stuck.items()}
-
-
-def _setback(name: str, what: str, setback: Setback) -> Item:
-    return Item([Span(name, Tone.STRONG), sentence(f" {what}{f': {setback.cause}' * bool(setback.cause)}")])
-
-
-def _section(heading: str, items: list[Item], most: int | None) -> Iterator[Block]:
-    if items:
-        hidden = len(items[most:]) if most else 0
-        yield Heading(heading)
-        yield Items(items[:most] + [Item(Span(f"{hidden:,} more: see -o wide", Tone.FAINT))] * bool(hidden))
