@@ -87,6 +87,8 @@ class Behaviours:
     api_checks_node_affinity_values: bool
     api_quotes_values_as_json: bool
     api_quotes_whole_tolerations: bool
+    api_drops_restart_policies: bool
+    any_container_has_a_restart_policy: bool
     victims_sorted_after_reprieve: bool
     victims_charge_one_exhausted_budget: bool
     attach_limits_count_attachments: bool
@@ -227,6 +229,8 @@ def behaviours_of(given: Version, feature_gates: Mapping[str, bool] | None = Non
         api_checks_node_affinity_values=since(33),
         api_quotes_values_as_json=since(34),
         api_quotes_whole_tolerations=not since(32),
+        api_drops_restart_policies=version.minor == 34,
+        any_container_has_a_restart_policy=since(35),
         victims_sorted_after_reprieve=has_backports,
         victims_charge_one_exhausted_budget=since(37),
         attach_limits_count_attachments=since(32),

@@ -207,3 +207,22 @@ def test_pods_that_differ_only_in_a_needed_feature_get_their_own_answers(tmp_pat
     dump = saved(tmp_path, "dump", [node("old"), plain, needy])
     result = kschedctl("explain", "-A", "--snapshot", dump, "--kubernetes-version", "1.36", "-o", "json")
     assert sorted(pod["outcome"] for pod in result.json["pods"]) == ["Scheduled", "Unschedulable"]
+
+
+@pytest.mark.parametrize("group", ["containers", "initContainers"])
+@pytest.mark.parametrize(
+    ("version", "policy", "outcome"),
+    [
+        ("1.33", "Never", "Rejected"),
+        ("1.34", "Sometimes", "Scheduled"),
+        ("1.35", "Never", "Scheduled"),
+        ("1.35", "Sometimes", "Rejected"),
+    ],
+)
+def test_a_restart_policy_is_refused_then_dropped_then_taken(tmp_path, group, version, policy, outcome):
+    pod = pending()
+    pod["spec"][group] = [{"name": "own", "image": IMAGE, "restartPolicy": policy}]
+    flags = ["--snapshot", saved(tmp_path, "c.json", [node("a")]), "-f", saved(tmp_path, "p.json", pod)]
+    assert (
+        kschedctl("explain", *flags, "-o", "json", "--kubernetes-version", version).pod["outcome"] == outcome
+    )

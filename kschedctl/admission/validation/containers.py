@@ -22,15 +22,13 @@ def container_errors(spec: PodSpec, complete: bool, behaviours: Behaviours) -> F
         if complete and container.name in names:
             yield field.duplicate(f"{path}.name", container.name)
         names.add(container.name)
-        if container.restart_policy:
-            yield field.forbidden(f"{path}.restartPolicy", "may not be set for non-init containers")
+        yield from _restart_errors(f"{path}.restartPolicy", container, behaviours, is_init=False)
     yield from _host_port_conflicts("spec.containers", spec.containers)
 
     for index, container in enumerate(spec.init_containers):
         path = f"spec.initContainers[{index}]"
         yield from _common_errors(path, container, complete, behaviours)
-        if container.restart_policy:
-            yield from field.one_of(f"{path}.restartPolicy", container.restart_policy, "Always")
+        yield from _restart_errors(f"{path}.restartPolicy", container, behaviours, is_init=True)
         if complete and container.name in names:
             yield field.duplicate(f"{path}.name", container.name)
         if container.name:
@@ -56,6 +54,17 @@ def _common_errors(path: str, container: Container, complete: bool, behaviours: 
     for index, port in enumerate(container.ports):
         yield from _port_errors(f"{path}.ports[{index}]", port, complete)
     yield from resource_errors(f"{path}.resources", container.resources, behaviours)
+
+
+def _restart_errors(path: str, container: Container, behaviours: Behaviours, *, is_init: bool) -> FieldErrors:
+    if not (policy := container.restart_policy) or behaviours.api_drops_restart_policies:
+        return
+    if behaviours.any_container_has_a_restart_policy:
+        yield from field.one_of(path, policy, "Always", "Never", "OnFailure")
+    elif is_init:
+        yield from field.one_of(path, policy, "Always")
+    else:
+        yield field.forbidden(path, "may not be set for non-init containers")
 
 
 def _port_errors(path: str, port: ContainerPort, complete: bool) -> FieldErrors:
