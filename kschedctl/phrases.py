@@ -77,3 +77,7 @@ def roughly(length: timedelta) -> str:
     seconds = max(int(length.total_seconds()), 0)
     units = (("d", 86400), ("h", 3600), ("m", 60))
     return next((f"{seconds // size}{unit}" for unit, size in units if seconds >= 2 * size), f"{seconds}s")
+
+
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())

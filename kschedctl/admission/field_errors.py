@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from kschedctl.api.kinds import group_of, plural
+from kschedctl.api.kinds import plural, with_group
 from kschedctl.api.meta import Object
 from kschedctl.phrases import aggregated, quoted
 
@@ -22,13 +22,12 @@ class RejectedError(Exception):
 
 
 def refused_by_admission(obj: Object, *reasons: str, by: str = "") -> RejectedError:
-    kind = type(obj)
-    resource = ".".join(filter(None, (plural(kind), group_of(kind))))
+    resource = with_group(plural(type(obj)), type(obj))
     return RejectedError(f"{resource} {quoted(obj.name)} is forbidden: {aggregated(reasons)}", by)
 
 
 def refused_as_invalid(obj: Object, errors: Iterable[str]) -> RejectedError:
-    kind = ".".join(filter(None, (type(obj).__name__, group_of(type(obj)))))
+    kind = with_group(type(obj).__name__, type(obj))
     return RejectedError(f"{kind} {quoted(obj.name)} is invalid: {aggregated(errors)}")
 
 

@@ -11,6 +11,7 @@ from kschedctl.admission.defaulting import with_containers
 from kschedctl.admission.field_errors import refused_by_admission
 from kschedctl.admission.totals import Side, container_total
 from kschedctl.api.maps import ResourceList
+from kschedctl.api.meta import Object
 from kschedctl.api.pod import Container, Pod, PodSpec, Resources
 from kschedctl.api.policy import LimitRange, LimitRangeItem
 from kschedctl.api.quantity import Quantity
@@ -33,32 +34,35 @@ def with_range_defaults(pod: Pod, ranges: Iterable[LimitRange]) -> Pod:
 
 
 def enforce_ranges(pod: Pod, ranges: Iterable[LimitRange]) -> None:
-    """Raise RejectedError with the violations of the first LimitRange that has any."""
-    for limit_range in ranges:
-        reasons = [
-            reason
-            for item in limit_range.spec.limits
-            for resources in _bounded_by(item, pod.spec)
-            for reason in _violations(item, resources)
-        ]
-        if reasons:
-            raise refused_by_admission(pod, *reasons, by=f"LimitRange {limit_range.key}")
+    """Raise RejectedError if a LimitRange refuses the size of a pod or of its containers."""
+
+    def violations(item: LimitRangeItem) -> Iterator[str]:
+        for resources in _bounded_by(item, pod.spec):
+            yield from _violations(item, resources)
+
+    _enforce(pod, ranges, violations)
 
 
 def enforce_claim_ranges(claim: PersistentVolumeClaim, ranges: Iterable[LimitRange]) -> None:
     """Raise RejectedError if a LimitRange refuses the size of a claim, which has only a request."""
     requests = claim.spec.resources.requests
+
+    def violations(item: LimitRangeItem) -> Iterator[str]:
+        for word, bounds, is_beyond in (("minimum", item.min, lt), ("maximum", item.max, gt)):
+            for name, bound in bounds.items() if item.type == "PersistentVolumeClaim" else ():
+                if problem := _beyond(bound, is_beyond, request=requests.get(name)):
+                    yield f"{word} {name} usage per {item.type} is {bound}{problem}"
+
+    _enforce(claim, ranges, violations)
+
+
+def _enforce(
+    obj: Object, ranges: Iterable[LimitRange], violations: Callable[[LimitRangeItem], Iterable[str]]
+) -> None:
+    """Raise RejectedError with the violations of the first LimitRange that has any."""
     for limit_range in ranges:
-        reasons = [
-            f"{word} {name} usage per {item.type} is {bound}{problem}"
-            for item in limit_range.spec.limits
-            if item.type == "PersistentVolumeClaim"
-            for word, bounds, is_beyond in (("minimum", item.min, lt), ("maximum", item.max, gt))
-            for name, bound in bounds.items()
-            if (problem := _beyond(bound, is_beyond, request=requests.get(name)))
-        ]
-        if reasons:
-            raise refused_by_admission(claim, *reasons, by=f"LimitRange {limit_range.key}")
+        if reasons := [reason for item in limit_range.spec.limits for reason in violations(item)]:
+            raise refused_by_admission(obj, *reasons, by=f"LimitRange {limit_range.key}")
 
 
 def ranges_of(cluster: Cluster, namespace: str) -> list[LimitRange]:

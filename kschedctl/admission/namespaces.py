@@ -97,13 +97,7 @@ class NamespaceRules:
 
     def _check_tolerations(self, pod: Pod) -> None:
         allowed, own = self.allowed_tolerations, pod.spec.tolerations
-        sized = (container.resources for _, _, container in pod.spec.all_containers())
-        if any(
-            name in side
-            for each in sized
-            for side in (each.requests, each.limits)
-            for name in ("cpu", "memory")
-        ):
+        if pod.spec.resource_names() & {"cpu", "memory"}:
             own += (Toleration("node.kubernetes.io/memory-pressure", "Exists", effect="NoSchedule"),)
         if allowed and not all(any(covers(wide, each) for wide in allowed) for each in own):
             reason = "pod tolerations (possibly merged with namespace default tolerations) conflict with its "

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from kschedctl.admission.field_errors import refused_by_admission
 from kschedctl.admission.totals import Amounts, container_total, summed
-from kschedctl.api.kinds import group_of, plural
+from kschedctl.api.kinds import plural, with_group
 from kschedctl.api.meta import Object
 from kschedctl.api.pod import Pod, PodSpec, PodStatus
 from kschedctl.api.policy import ResourceQuota, ScopeRequirement
@@ -61,7 +61,7 @@ def check_claim_quota(claim: PersistentVolumeClaim, cluster: Cluster) -> None:
 def check_count_quota(obj: Object, cluster: Cluster) -> None:
     """Raise RejectedError if a quota allows no more objects of this kind, as `count/jobs.batch` may."""
     for quota in _quotas(cluster, obj):
-        one = {f"count/{plural(type(obj))}.{group_of(type(obj))}".removesuffix("."): _ONE}
+        one = {f"count/{with_group(plural(type(obj)), type(obj))}": _ONE}
         if not _scopes(quota) and (
             excess := _excess(quota, one, [(one, len(cluster.all(type(obj), obj.namespace)))])
         ):
@@ -100,7 +100,7 @@ def _unspecified(quota: ResourceQuota, pod: Pod) -> Iterator[str]:
         return
     for name in sorted(_MUST_BE_SPECIFIED & quota.spec.hard.keys()):
         side, _, resource = name.rpartition(".")
-        containers = (container for _, _, container in pod.spec.all_containers())
+        containers = pod.spec.containers + pod.spec.init_containers
         if lacking := sorted(
             c.name for c in containers if resource not in getattr(c.resources, side or "requests")
         ):

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-from kschedctl.api.node import Toleration
+from kschedctl.api.node import OUTAGES, Toleration
 from kschedctl.api.pod import Pod
 
-_DEFAULTS = tuple(
-    Toleration(f"node.kubernetes.io/{state}", "Exists", effect="NoExecute", toleration_seconds=300)
-    for state in ("not-ready", "unreachable")
-)
+_DEFAULTS = tuple(Toleration(key, "Exists", effect="NoExecute", toleration_seconds=300) for key in OUTAGES)
 
 
 def with_default_tolerations(pod: Pod) -> Pod:

@@ -43,8 +43,7 @@ def is_eks_or_gke(cluster: Cluster) -> bool:
 
 
 def extended_resource_tolerations(pod: Pod) -> list[Document]:
-    resources = (container.resources for _, _, container in pod.spec.all_containers())
-    names = {name for each in resources for name in (*each.requests, *each.limits) if is_extended(name)}
+    names = filter(is_extended, pod.spec.resource_names())
     return [{"key": name, "operator": "Exists", "effect": "NoSchedule"} for name in sorted(names)]
 
 

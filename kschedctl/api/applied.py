@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from kschedctl.api.meta import Document
+from kschedctl.api.paths import maps_in
 
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 # A snapshot has this in its place.
@@ -46,13 +47,9 @@ def fields_of(value: Any, field: str = "") -> Fields:
 def applied_fields(stored: Document) -> Fields | None:
     """Return the fields of the manifest that was last applied, or None if the object does not tell."""
     metadata = stored.get("metadata") or {}
-    notes, entries = metadata.get("annotations") or {}, metadata.get("managedFields")
+    notes = metadata.get("annotations") or {}
     # A snapshot names the managers without their fields.
-    managers = [
-        each
-        for each in (entries if isinstance(entries, list) else ())
-        if isinstance(each, dict) and "fieldsV1" in each
-    ]
+    managers = [each for each in maps_in(metadata, "managedFields") if "fieldsV1" in each]
     if helm := [each for each in managers if str(each.get("manager")).startswith("helm")]:
         return _managed_by(helm, managers, stored)
     with suppress(KeyError, TypeError, msgspec.DecodeError):

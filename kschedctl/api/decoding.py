@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args, get_origin
 
 import msgspec
 from msgspec import Raw
-from msgspec.structs import force_setattr, replace
+from msgspec.structs import fields, force_setattr, replace
 
 from kschedctl.api.maps import decode_custom
 from kschedctl.api.meta import Document, Object
@@ -94,3 +94,17 @@ def from_document(kind: type[ObjectT], document: Document, origin: str = "", nam
         return attach(decode_value(kind, raw), raw, origin, namespace or "default")
     except msgspec.ValidationError as error:
         raise InputError(f"{origin or kind.__name__}: {describe_decode_error(error)}") from None
+
+
+@cache
+def declared_fields(struct: type | None) -> dict[str, type | None]:
+    """Map each field's name in JSON to the struct that it holds, or to None if it is read as a whole."""
+    return {field.encode_name: _struct_in(field.type) for field in fields(struct)} if struct else {}
+
+
+def _struct_in(annotation: Any) -> type | None:
+    if get_origin(annotation) is dict:
+        return None
+    if isinstance(annotation, type) and issubclass(annotation, msgspec.Struct):
+        return annotation
+    return next(filter(None, map(_struct_in, get_args(annotation))), None)

@@ -45,10 +45,15 @@ def group_of(kind: type[Object]) -> str:
     return kind.group_version.rpartition("/")[0]
 
 
+def with_group(name: str, kind: type[Object]) -> str:
+    """Add the kind's group to one of its names, as in `jobs.batch`. The core group has no name."""
+    return f"{name}.{group_of(kind)}".removesuffix(".")
+
+
 # By name. Of several kinds with one name, all but the first are under `Kind.group`.
 KINDS: dict[str, type[Object]] = {}
 for _kind in _ALL:
-    KINDS[f"{_kind.__name__}.{group_of(_kind)}" if _kind.__name__ in KINDS else _kind.__name__] = _kind
+    KINDS[with_group(_kind.__name__, _kind) if _kind.__name__ in KINDS else _kind.__name__] = _kind
 _BY_LOWER_CASE = {name.lower(): name for name in KINDS}
 _SHORT_NAMES = {
     "hpa": "horizontalpodautoscaler",
@@ -79,10 +84,10 @@ def find_kind(api_version: str, name: str, kinds: Kinds = KINDS) -> type[Object]
 
 def full_name(kind: type[Object]) -> str:
     """Return a name that tells the kind from its namesakes: `Pod`, or `Queue.scheduling.run.ai`."""
-    return f"{kind.__name__}.{group_of(kind)}" if kind.is_custom else kind.__name__
+    return with_group(kind.__name__, kind) if kind.is_custom else kind.__name__
 
 
-def kind_named(name: str, kinds: Kinds = KINDS) -> type[Object] | None:
+def kind_named(name: str, kinds: Kinds) -> type[Object] | None:
     """Return the kind that has this `full_name`, or the first one that has this bare name."""
     name, _, group = name.partition(".")
     return find_kind(group and f"{group}/", name, kinds)
@@ -119,4 +124,4 @@ def plural(kind: type[Object]) -> str:
 
 def resource_name(kind: type[Object]) -> str:
     """Return the name to give kubectl, which tells a custom kind from its namesakes."""
-    return f"{plural(kind)}.{group_of(kind)}" if kind.is_custom else plural(kind)
+    return with_group(plural(kind), kind) if kind.is_custom else plural(kind)

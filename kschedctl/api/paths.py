@@ -31,17 +31,17 @@ def value_at(document: Any, path: Path) -> Any:
     return document
 
 
-def has_value(document: Document, path: Path) -> bool:
-    """Tell whether the document has a value other than null at `path`."""
-    try:
-        return value_at(document, path) is not None
-    except LookupError:
-        return False
-
-
 def lookup(document: Any, *path: str | int) -> Any:
     """Return the value at a path, or None if the document does not have it."""
-    return value_at(document, path) if has_value(document, path) else None
+    try:
+        return value_at(document, path)
+    except LookupError:
+        return None
+
+
+def has_value(document: Document, path: Path) -> bool:
+    """Tell whether the document has a value other than null at `path`."""
+    return lookup(document, *path) is not None
 
 
 def map_at(value: Any, *path: str) -> Document:

@@ -82,6 +82,11 @@ class PodSpec(Value, frozen=True):
             for index, container in enumerate(containers):
                 yield group, index, container
 
+    def resource_names(self) -> set[str]:
+        """Name the resources for which some container has a request or a limit."""
+        sized = (container.resources for container in self.containers + self.init_containers)
+        return {name for each in sized for name in (*each.requests, *each.limits)}
+
 
 class ContainerStatus(Value, frozen=True):
     name: str = ""

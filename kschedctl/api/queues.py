@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from kschedctl.api.meta import Object, Time, Value, custom_kind
 
+# The namespace and the name of the default scheduler's lease.
+SCHEDULER_LEASE = ("kube-system", "kube-scheduler")
+QUEUE_NAME = "kueue.x-k8s.io/queue-name"
 KUEUE_WORKLOAD = custom_kind("kueue.x-k8s.io/v1beta2", "Workload")
 LOCAL_QUEUE = custom_kind("kueue.x-k8s.io/v1beta2", "LocalQueue")
 CLUSTER_QUEUE = custom_kind("kueue.x-k8s.io/v1beta2", "ClusterQueue", namespaced=False)
@@ -20,7 +23,7 @@ class LeaseSpec(Value, frozen=True):
 
 class Lease(Object, frozen=True):
     group_version = "coordination.k8s.io/v1"
-    only = (("kube-system", "kube-scheduler"),)
+    only = (SCHEDULER_LEASE,)
 
     spec: LeaseSpec = LeaseSpec()
 

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from kschedctl.api.maps import ResourceList
 from kschedctl.api.pod import Container, ContainerStatus, Pod, Resources
 from kschedctl.api.quantity import in_scheduler_units
+from kschedctl.api.syntax import label_key_errors
 
 # What scoring assumes for a container without a request, in thousandths: 100m and 200Mi.
 NON_ZERO_DEFAULTS = {"cpu": 100, "memory": 200 * 2**20 * 1000}
@@ -62,8 +63,17 @@ class Accounting(NamedTuple):
     resize_compares_totals: bool = False
 
 
+def is_native(resource: str) -> bool:
+    return "/" not in resource or "kubernetes.io/" in resource
+
+
 def is_extended(resource: str) -> bool:
-    return "/" in resource and "kubernetes.io/" not in resource and not resource.startswith("requests.")
+    return not is_native(resource) and not resource.startswith("requests.")
+
+
+def is_well_formed_extended(resource: str) -> bool:
+    """Tell whether this is an extended resource that a quota could name."""
+    return is_extended(resource) and not label_key_errors(f"requests.{resource}")
 
 
 def is_hugepages(resource: str) -> bool:

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from kschedctl.api.maps import NO_RESOURCES, ResourceList
-from kschedctl.api.meta import Int32, Object, Value
-from kschedctl.api.meta import Phase as Phase
+from kschedctl.api.meta import Int32, Object, Phase, Value
 from kschedctl.api.pod import Resources
 from kschedctl.api.quantity import Quantity, in_scheduler_units
 from kschedctl.api.selectors import LabelSelector, NodeSelector, NodeSelectorTerm, Requirement

@@ -36,9 +36,7 @@ def args_in_force(plugin: str, profile: Expanded, config: Configuration) -> Args
     return decode(wanted, written, "", []) if written else wanted()
 
 
-def args_errors(
-    plugin: type[Plugin], written: Document, path: str, *, check_values: bool = True
-) -> list[Finding]:
+def args_errors(plugin: type[Plugin], written: Document, path: str, *, check_values: bool) -> list[Finding]:
     errors: list[Finding] = []
     args = decode(plugin.args_type, written, path, errors)
     is_whole = not errors

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 
 from kschedctl.api.pod import DEFAULT_SCHEDULER
+from kschedctl.api.queues import SCHEDULER_LEASE
 from kschedctl.api.requests import STANDARD_RESOURCES, is_scalar
-from kschedctl.api.versions import Behaviours
 from kschedctl.config.arguments import FIT, args_in_force, takes_args, with_defaults
 from kschedctl.config.expansion import Expanded
 from kschedctl.config.legacy.removed import SUCCESSORS
@@ -31,17 +31,15 @@ _NEEDS_PRE_STEP: dict[str, dict[str, tuple[str, ...]]] = {
 }
 
 
-def pitfalls(
-    config: Configuration, profiles: Sequence[Expanded], behaviours: Behaviours
-) -> Iterator[Finding]:
+def pitfalls(config: Configuration, profiles: Sequence[Expanded]) -> Iterator[Finding]:
     for profile in profiles:
         yield from _missing_pre_steps(profile)
-        yield from _weight_pitfalls(profile, behaviours)
+        yield from _weight_pitfalls(profile)
         yield from _useless_disabling(profile)
         yield from _unused_args(profile, config)
     election, is_second = config.leader_election, all(each.name != DEFAULT_SCHEDULER for each in profiles)
     lease = election.resource_namespace, election.resource_name
-    if is_second and election.leader_elect and lease == ("kube-system", "kube-scheduler"):
+    if is_second and election.leader_elect and lease == SCHEDULER_LEASE:
         message = (
             "beside the default scheduler it would share that one's lease, so only one of the two would run; "
             "give it a name of its own, or set leaderElect to false"
@@ -73,8 +71,8 @@ def _missing_pre_steps(profile: Expanded) -> Iterator[Finding]:
                 yield Finding(f"{profile.path}.plugins.{first}", message)
 
 
-def _weight_pitfalls(profile: Expanded, behaviours: Behaviours) -> Iterator[Finding]:
-    defaults, score = default_plugins(behaviours), profile.written.at("score")
+def _weight_pitfalls(profile: Expanded) -> Iterator[Finding]:
+    defaults, score = default_plugins(profile.behaviours), profile.written.at("score")
     for point, written in profile.written.plugins.items():
         for index, entry in enumerate(written.enabled):
             where, name = f"{profile.path}.plugins.{point}.enabled[{index}].weight", entry.name

@@ -51,12 +51,12 @@ def review(
     profiles = expand(config, behaviours, registry)
     field_errors = reading.errors + _not_under(reading.errors, validation.field_errors(config, profiles))
     gaps = list(_old_version(config))
-    gaps += (gap for each in profiles for gap in _missing_plugins(each, config, behaviours))
+    gaps += (gap for each in profiles for gap in _missing_plugins(each, config))
     warnings = [Finding("", note.message) for note in config.notes]
     if any(profile.runs(name) for profile in profiles for name in RETIRED):
         retired = "is simulated, but kube-scheduler no longer has it and -o yaml omits it"
         warnings += [Finding("", f"{name} {retired}: {SUCCESSORS[name]}") for name in RETIRED]
-    warnings += _not_under(field_errors, pitfalls(config, profiles, behaviours))
+    warnings += _not_under(field_errors, pitfalls(config, profiles))
     if named is not None:
         warnings += unused_profiles(profiles, named, source)
     return Review(
@@ -84,9 +84,10 @@ def _old_version(config: Configuration) -> Iterator[Finding]:
         yield Finding(field, f"{message}; `kschedctl config view -o yaml` prints it as v1")
 
 
-def _missing_plugins(profile: Expanded, config: Configuration, behaviours: Behaviours) -> Iterator[Finding]:
-    gone = behaviours.absent_plugins.intersection(CLOUD_LIMITS)
-    present = {"", *(IN_TREE.keys() - behaviours.absent_plugins)}
+def _missing_plugins(profile: Expanded, config: Configuration) -> Iterator[Finding]:
+    absent = profile.behaviours.absent_plugins
+    gone = absent.intersection(CLOUD_LIMITS)
+    present = {"", *(IN_TREE.keys() - absent)}
     present |= {name for name, origin in profile.registry.origins.items() if origin != SHIPPED}
     present |= RETIRED.keys() if config.converted_from else set()
     for point in (MULTI_POINT, *profile.at):

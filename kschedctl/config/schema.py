@@ -10,7 +10,8 @@ import msgspec
 from msgspec import Raw
 
 from kschedctl.api.meta import Document
-from kschedctl.api.paths import lookup
+from kschedctl.api.paths import lookup, map_at
+from kschedctl.config.arguments import FIT
 from kschedctl.config.legacy.beta import VERSIONS, from_beta
 from kschedctl.config.legacy.policy import POLICY, SECTIONS, from_policy
 from kschedctl.config.strict import Finding, decode, raise_first
@@ -18,11 +19,11 @@ from kschedctl.config.v1 import API_VERSION, GROUP, KIND, Configuration
 from kschedctl.errors import InputError
 from kschedctl.phrases import listed, quoted
 from kschedctl.sources.documents import read_documents
-from kschedctl.sources.files import STDIN, STDIN_NAME, read_file
+from kschedctl.sources.files import read_file, title_of
+from kschedctl.sources.limits import MAX_DEPTH
 
 # A ConfigMap's other entries need not be YAML at all, so only those that look like a config are parsed.
 _LOOKS_LIKE_CONFIG = re.compile(rf"{KIND}|{GROUP}|\b(?:{'|'.join(SECTIONS)})\"?\s*:")
-_MAX_DEPTH = 100
 _HEAD: Document = {"apiVersion": API_VERSION, "kind": KIND}
 
 
@@ -54,7 +55,7 @@ def parse_config(raw: Raw | bytes, origin: str) -> Configuration:
 
 def read_with_errors(path: str) -> Reading:
     """Read a config and keep its field errors. Raise InputError unless the file parses and holds just one."""
-    return _read((document.raw for document in read_file(path)), STDIN_NAME if path == STDIN else path)
+    return _read((document.raw for document in read_file(path)), title_of(path))
 
 
 def _read(raws: Iterable[Raw | bytes], origin: str) -> Reading:
@@ -86,8 +87,8 @@ def _parsed(raw: Raw | bytes, origin: str) -> Any:
 
 def _check_size(value: Any, origin: str, depth: int = 0) -> None:
     """Refuse deep nesting and huge numbers: JSON allows both, and an unknown plugin's args get printed."""
-    if depth > _MAX_DEPTH:
-        raise InputError(f"{origin}: nested more than {_MAX_DEPTH} levels deep")
+    if depth > MAX_DEPTH:
+        raise InputError(f"{origin}: nested more than {MAX_DEPTH} levels deep")
     if isinstance(value, int) and not -(2**63) <= value < 2**64:
         raise InputError(f"{origin}: the number {value!s:.40} does not fit in 64 bits")
     if isinstance(value, dict | list):
@@ -104,9 +105,7 @@ def _configs_among(documents: Iterable[Any], origin: str, entries: tuple[str, ..
             case {"data": dict()} if document.get("kind") in ("ConfigMap", None):
                 yield from _configs_in_map(document, origin, entries)
             case {"kind": "SchedulerConfiguration", "spec": {"rawConfig": str(text)}}:  # of AKS
-                where = ", ".join((origin, *entries, "spec.rawConfig"))
-                inner = [_parsed(each.raw, where) for each in read_documents(text.encode(), where)]
-                yield from _configs_among(inner, origin, (*entries, "spec.rawConfig"))
+                yield from _configs_in_text(text, origin, (*entries, "spec.rawConfig"))
             case {"kind": "SchedulerConfiguration", "spec": {"profiles": profiles}}:
                 yield _Found(_HEAD | {"profiles": profiles}, entries)
             case {"cluster": {"arn": _} | {"kubeSchedulerConfig": _} as cluster}:
@@ -117,26 +116,26 @@ def _configs_among(documents: Iterable[Any], origin: str, entries: tuple[str, ..
                 yield _Found(document, entries)
 
 
+def _configs_in_text(text: str, origin: str, entries: tuple[str, ...]) -> Iterator[_Found]:
+    where = ", ".join((origin, *entries))
+    documents = [_parsed(each.raw, where) for each in read_documents(text.encode(), where)]
+    return _configs_among(documents, origin, entries)
+
+
 def _from_eks(cluster: Document) -> Document:
     """Read what `aws eks describe-cluster` says of a cluster. Its one setting is NodeResourcesFit's args."""
     args = lookup(cluster, "kubeSchedulerConfig", "nodeResourcesFit")
-    return _HEAD | {
-        "profiles": [{"pluginConfig": [{"name": "NodeResourcesFit", "args": args}]}] if args else []
-    }
+    return _HEAD | {"profiles": [{"pluginConfig": [{"name": FIT, "args": args}]}] if args else []}
 
 
 def _configs_in_map(config_map: Document, origin: str, outer: tuple[str, ...]) -> list[_Found]:
-    metadata = config_map.get("metadata")
-    name = metadata.get("name", "") if isinstance(metadata, dict) else ""
+    name = map_at(config_map, "metadata").get("name", "")
     found: list[_Found] = []
     errors = []
     for key, text in config_map["data"].items():
         if isinstance(text, str) and _LOOKS_LIKE_CONFIG.search(text):
-            entries = (*outer, f"{key} in ConfigMap {name}".rstrip())
-            where = ", ".join((origin, *entries))
             try:
-                documents = [_parsed(each.raw, where) for each in read_documents(text.encode(), where)]
-                found += _configs_among(documents, origin, entries)
+                found += _configs_in_text(text, origin, (*outer, f"{key} in ConfigMap {name}".rstrip()))
             except InputError as error:  # it may be prose or a script that only mentions a config
                 errors.append(error)
     if errors and not found:

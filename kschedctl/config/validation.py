@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 
-from kschedctl.api.requests import is_extended
+from kschedctl.api.requests import is_well_formed_extended
 from kschedctl.api.syntax import label_key_errors
 from kschedctl.config.arguments import FIT, args_errors, takes_args
 from kschedctl.config.durations import nanoseconds
@@ -134,7 +134,7 @@ def _extender_errors(extenders: Sequence[Extender]) -> Iterator[Finding]:
         yield from _tls_errors(f"{path}.tlsConfig", extender)
         for position, resource in enumerate(extender.managed_resources):
             where, name = f"{path}.managedResources[{position}].name", resource.name
-            if not is_extended(name) or label_key_errors(name) or label_key_errors(f"requests.{name}"):
+            if not is_well_formed_extended(name) or label_key_errors(name):
                 yield Finding(where, f"{quoted(name)} is not an extended resource, such as example.com/gpu")
             elif name in managed:
                 yield Finding(where, f"{name} is managed twice")

@@ -121,7 +121,7 @@ class _Anonymizer:
         if (field, value) == ("resource", "pods"):
             return value
         if field == "uid":
-            return self._uids.setdefault(value, f"uid-{len(self._uids)}")
+            return self._uid(value)
         return self.text(value)
 
     def text(self, text: str) -> str:
@@ -170,9 +170,8 @@ class _Anonymizer:
             for key, item in entries.items()
             if key not in vocabulary.DROPPED
         }
-        if not vocabulary.PUBLIC_API_VERSION.fullmatch(
-            str(entries.get("apiVersion", ""))
-        ):  # an operator's own kind
+        # An operator's own kind.
+        if not vocabulary.PUBLIC_API_VERSION.fullmatch(str(entries.get("apiVersion", ""))):
             result |= {each: self.text(str(entries.get(each))) for each in ("apiVersion", "kind")}
         if "device" in entries and isinstance(pool := entries.get("pool"), str):  # a device pool, not Ceph's
             result["pool"] = self.text(pool)
@@ -194,6 +193,9 @@ class _Anonymizer:
             return {"version": re.sub(r"(?<=[-+]).*", lambda suffix: self.text(suffix[0]), version)}
         return self.value(value)
 
+    def _uid(self, real: str) -> str:
+        return self._uids.setdefault(real, f"uid-{len(self._uids)}")
+
     def _key(self, key: str) -> str:
         if not vocabulary.PUBLIC_KEY.fullmatch(key):
             return self.names.of(key)
@@ -211,7 +213,7 @@ class _Anonymizer:
         if len(value) > _LONGEST_LABEL:
             return made_up.ljust(len(value), "x")
         if len(made_up) > _LONGEST_LABEL:
-            return self._uids.setdefault(value, f"uid-{len(self._uids)}")
+            return self._uid(value)
         return made_up
 
     def _annotation(self, key: str, note: object) -> object:

@@ -29,10 +29,10 @@ class Pseudonyms:
     def __init__(self) -> None:
         self._words: dict[str, str] = {}
         self._texts: dict[str, str] = {}
-        self.is_assigned = False
+        self._is_assigned = False
 
     def of(self, text: str, kept: Container[str] = ()) -> str:
-        if not self.is_assigned:
+        if not self._is_assigned:
             self._words.update(dict.fromkeys(_WORD.findall(text), ""))
             self._texts[text] = ""
             return text
@@ -50,5 +50,5 @@ class Pseudonyms:
         for word, letters in zip(sorted(self._words), product(ascii_lowercase, repeat=width), strict=False):
             first = [letter for bound, letter in _INITIALS.items() if bound <= word][-1]
             self._words[word] = word if word in _INITIALS else first + "".join(letters)
-        self.is_assigned = True
+        self._is_assigned = True
         self._texts = {text: self.of(text) for text in self._texts}

@@ -18,13 +18,14 @@ from kschedctl.api.kinds import KINDS, Kinds
 from kschedctl.errors import InputError
 from kschedctl.snapshots.index import indexed_pods
 from kschedctl.snapshots.layout import FORMAT, MAGIC, VERSION, Header, Preamble
-from kschedctl.sources.archives import GZIP, GZIP_BITS
 from kschedctl.sources.documents import Contents, read_documents, try_decode
 from kschedctl.sources.dumps import Warn
 from kschedctl.sources.files import read_dumps
 from kschedctl.sources.inventory import Inventory
 from kschedctl.sources.limits import ExpansionLimit
 
+_GZIP = b"\x1f\x8b"
+_GZIP_BITS = 16 + zlib.MAX_WBITS
 _LONGEST_HEADER = 2**24
 _LARGEST_BLOCK = 2**16
 _LEAST_OBJECT = 50
@@ -44,7 +45,7 @@ def open_cluster(
 
 def _add_if_snapshot(inventory: Inventory, data: Contents, origin: str) -> bool:
     with _checked(origin):
-        if data[:2] == GZIP:
+        if data[:2] == _GZIP:
             return _add_gzipped(inventory, data, origin)
         # A decompressed snapshot may have been saved again in any encoding and JSON layout.
         if is_ours := bool(_UNPACKED.search(data[: 2**16].replace(b"\0", b""))):
@@ -62,11 +63,11 @@ def _checked(origin: str) -> Iterator[None]:
 
 def _add_gzipped(inventory: Inventory, data: Contents, origin: str) -> bool:
     try:
-        if zlib.decompressobj(GZIP_BITS).decompress(data[:4096], len(MAGIC)) != MAGIC:
+        if zlib.decompressobj(_GZIP_BITS).decompress(data[:4096], len(MAGIC)) != MAGIC:
             return False
     except zlib.error:
         return False
-    first = zlib.decompressobj(GZIP_BITS)
+    first = zlib.decompressobj(_GZIP_BITS)
     line, _, more = first.decompress(data[:_LONGEST_HEADER], _LONGEST_HEADER).partition(b"\n")
     if more:  # recompressed as one member: the archive reader unpacks it, and passes it here as text
         return False
@@ -133,7 +134,7 @@ def _header(line: Raw | bytes, origin: str) -> Header:
 
 
 def _inflated(member: memoryview | bytes, limit: ExpansionLimit) -> Iterator[bytes]:
-    stream = zlib.decompressobj(GZIP_BITS)
+    stream = zlib.decompressobj(_GZIP_BITS)
     while not stream.eof and (chunk := stream.decompress(member, _STEP)):
         limit.expand(len(chunk))
         member = stream.unconsumed_tail

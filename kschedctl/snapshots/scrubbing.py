@@ -17,7 +17,7 @@ from kschedctl.api.decoding import encode_value
 from kschedctl.api.event import Event
 from kschedctl.api.meta import Document, Namespace, Object
 from kschedctl.api.node import Node
-from kschedctl.api.paths import Path, has_value, map_at, maps_in, value_at
+from kschedctl.api.paths import Path, lookup, map_at, maps_in
 from kschedctl.api.pod import Pod
 from kschedctl.api.policy import ResourceQuota
 from kschedctl.errors import InputError
@@ -135,7 +135,7 @@ def _compared_with_manifests(objects: list[Object]) -> Iterator[Object]:
 
 
 def _add_digest(workload: Document, path: Path, *, is_whole: bool) -> None:
-    if not has_value(workload, path) or not isinstance(template := value_at(workload, path), dict):
+    if not isinstance(template := lookup(workload, *path), dict):
         return
     # A template out of an earlier snapshot keeps the digest that it has, or stays without one.
     if (withheld := withhold(template)) or is_whole:
@@ -153,12 +153,10 @@ def _without_credentials(found: FoundConfig) -> FoundConfig:
     except (InputError, ValueError, msgspec.DecodeError):
         return FoundConfig(found.origin)
     config.pop("clientConnection", None)
-    extenders = config.get("extenders")
-    for extender in extenders if isinstance(extenders, list) else ():
-        if isinstance(extender, dict):
-            extender.pop("tlsConfig", None)
-            if isinstance(url := extender.get("urlPrefix"), str):
-                extender["urlPrefix"] = re.sub(r"(?<=//)[^/]*@|\?.*", "", url)
+    for extender in maps_in(config, "extenders"):
+        extender.pop("tlsConfig", None)
+        if isinstance(url := extender.get("urlPrefix"), str):
+            extender["urlPrefix"] = re.sub(r"(?<=//)[^/]*@|\?.*", "", url)
     return FoundConfig(found.origin, msgspec.json.encode(_without_secret_args(config)).decode())
 
 

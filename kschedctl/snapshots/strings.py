@@ -7,18 +7,17 @@ through `document()`. Numbers, booleans and the structure always stay.
 from __future__ import annotations
 
 from functools import cache
-from typing import Any, get_args, get_origin
-
-from msgspec import Struct
-from msgspec.structs import fields
+from typing import Any
 
 from kschedctl.api import policy, queues, storage
 from kschedctl.api.autoscaling import ConfigMap
 from kschedctl.api.controllers import WORKLOAD_KINDS, Service
+from kschedctl.api.decoding import declared_fields
 from kschedctl.api.devices import ResourceSlice
 from kschedctl.api.meta import Document, Namespace, Object
 from kschedctl.api.node import Node
 from kschedctl.api.pod import Pod
+from kschedctl.phrases import word_set
 
 # The API server holds the strings of these to names and keywords, and plugins and extenders may read any.
 # Their pod templates and containers' statuses are dealt with apart.
@@ -63,7 +62,7 @@ def _kept(value: Any, struct: type | None, whole: frozenset[str]) -> Any:
         return [_kept(item, struct, whole) for item in value if not isinstance(item, str)]
     if not isinstance(value, dict) or is_template(value):
         return value
-    declared, result = _declared(struct), {}
+    declared, result = declared_fields(struct), {}
     for key, item in value.items():
         if key in _DROPPED:
             continue
@@ -78,18 +77,4 @@ def _kept(value: Any, struct: type | None, whole: frozenset[str]) -> Any:
 def _whole_fields(kind: type[Object]) -> frozenset[str]:
     is_workload = any(kind is each.type for each in WORKLOAD_KINDS.values())
     own = _OF_OPERATORS_WORKLOADS if is_workload else _OF_QUEUES if kind in queues.QUEUE_KINDS else ""
-    return frozenset(f"{_OF_EVERY_KIND} {own}".split())
-
-
-@cache
-def _declared(struct: type | None) -> dict[str, type | None]:
-    """Map each declared field to the struct that it holds, or to None if it is read as a whole."""
-    return {field.encode_name: _struct_in(field.type) for field in fields(struct)} if struct else {}
-
-
-def _struct_in(annotation: Any) -> type | None:
-    if get_origin(annotation) is dict:
-        return None
-    if isinstance(annotation, type) and issubclass(annotation, Struct):
-        return annotation
-    return next(filter(None, map(_struct_in, get_args(annotation))), None)
+    return word_set(f"{_OF_EVERY_KIND} {own}")

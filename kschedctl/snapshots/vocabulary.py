@@ -8,13 +8,9 @@ from kschedctl.api.autoscaling import PRIORITIES_MAP, STATUS_MAP
 from kschedctl.api.controllers import REVISION_LABELS
 from kschedctl.api.kinds import KINDS, group_of
 from kschedctl.api.meta import Annotations
+from kschedctl.phrases import word_set
 
-
-def _set(words: str) -> frozenset[str]:
-    return frozenset(words.split())
-
-
-DROPPED = _set("""
+DROPPED = word_set("""
     addresses allocatedResourcesStatus claimRefs clusterIP clusterIPs containerID daemonEndpoints dnsConfig
     envFrom externalIPs finalizers hostAliases hostIPs imageID loadBalancer managedFields
     mountOptions nodeID options parameters podCIDR podCIDRs podIP podIPs resourceVersion
@@ -28,22 +24,24 @@ KEYWORD_FIELDS = re.compile(
     r"|nominalQuota|borrowingLimit|lendingLimit|volumeSize|consolidateAfter|duration|amiFamily|deviceName|\w+(Policy|Modes?|Time|Timestamp|At)"
 )
 # These hold a Kubernetes keyword, or else a name, as the condition of a readiness gate does.
-KEYWORD_OR_NAME_FIELDS = _set("status state type reason reasons bindingConditions bindingFailureConditions")
+KEYWORD_OR_NAME_FIELDS = word_set(
+    "status state type reason reasons bindingConditions bindingFailureConditions"
+)
 _GROUPS = "|".join(sorted({re.escape(group_of(kind)) for kind in KINDS.values() if "." in group_of(kind)}))
 PUBLIC_API_VERSION = re.compile(rf"(([a-z]+|[a-z.]+\.k8s\.io|{_GROUPS})/)?v\w+|")
-LABEL_MAPS = _set("labels matchLabels nodeSelector selector")
-RESOURCE_MAPS = _set("""
+LABEL_MAPS = word_set("labels matchLabels nodeSelector selector")
+RESOURCE_MAPS = word_set("""
     requests limits capacity allocatable allocatedResources overhead podFixed hard used min max default
     defaultRequest maxLimitRequestRatio consumedCapacity kubeReserved systemReserved capability allocated
     minResources
 """)
-KEY_FIELDS = _set("""
+KEY_FIELDS = word_set("""
     key topologyKey topologyKeys matchLabelKeys mismatchLabelKeys ignoredResources ignoredResourceGroups
     extendedResourceName resourceName coveredResources
 """)
 # The scheduler parses some words in these fields, to tell that two names mean one disk or one image.
-FORMATTED = _set("volumeID volumeHandle pdName diskURI pool image names reference providerID")
-FORMAT_WORDS = _set("""
+FORMATTED = word_set("volumeID volumeHandle pdName diskURI pool image names reference providerID")
+FORMAT_WORDS = word_set("""
     aws vol projects UNSPECIFIED zones regions disks rbd latest controller gce virtualMachineScaleSets
 """)
 _DOMAINS = (
@@ -70,8 +68,7 @@ PUBLIC_TEXT = re.compile(
     r"|(disk|file)\.csi\.azure\.com|cinder\.csi\.openstack\.org|pxd\.portworx\.com"
     rf"|{STATUS_MAP}|{PRIORITIES_MAP}|{_GROUPS}|eks-auto-mode/compute|kueue\.x-k8s\.io/[a-z-]+|kube-apiserver"
 )
-ANNOTATIONS = frozenset(Annotations.__struct_encode_fields__) | _set("""
-    cluster-autoscaler.kubernetes.io/safe-to-evict karpenter.sh/do-not-disrupt
+ANNOTATIONS = frozenset(Annotations.__struct_encode_fields__) | word_set("""
     controller.kubernetes.io/pod-deletion-cost deployment.kubernetes.io/revision
 """)
 QUEUE_ANNOTATIONS = re.compile(r"kueue\.x-k8s\.io/[a-z-]+|scheduling\.k8s\.io/group-name|pod-group-name")
@@ -82,9 +79,9 @@ MACHINE_LABEL = re.compile(
     rf"({_DOMAINS})/(zone|zone-id|region|instance-(?!id$)[a-z-]+|sku-[a-z-]+|capacity-?[tT]ype|compute-type"
     r"|capacity-reservation-type|scalesetpriority|priority|windows-build)"
 )
-MACHINE_FIELDS = _set("zone zoneID instanceType alias")
+MACHINE_FIELDS = word_set("zone zoneID instanceType alias")
 # Those of the messages of Kueue, Volcano, KAI, Karpenter and cluster-autoscaler.
-MESSAGE_WORDS = _set("""
+MESSAGE_WORDS = word_set("""
     a activated admission admitted affinity after all allocated allow allowable allows already an and
     anti-affinity any are assign assigned at available backoff be because been but by can capacity check
     claim cluster clusterqueue conflict considered constraint couldn't cpu created current currently

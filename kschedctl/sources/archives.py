@@ -17,8 +17,6 @@ from kschedctl.errors import InputError
 from kschedctl.sources.documents import Contents
 from kschedctl.sources.limits import ExpansionLimit
 
-GZIP = b"\x1f\x8b"
-GZIP_BITS = 16 + zlib.MAX_WBITS
 # Each group is named after its module, which is imported on demand: a Python may be built without one.
 _COMPRESSED = re.compile(rb"(?P<gzip>\x1f\x8b)|(?P<lzma>\xfd7zXZ\0)|(?P<bz2>BZh\d1AY)")
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
@@ -38,15 +36,15 @@ def is_archive(data: Contents) -> bool:
 def members(data: Contents, origin: str, limit: ExpansionLimit, wanted: Wanted) -> Iterator[Member]:
     """Yield the files of an archive, but for those of which nothing is wanted."""
     with _unpacking(origin):
-        compressed = _COMPRESSED.match(data)
+        module = compressed.lastgroup if (compressed := _COMPRESSED.match(data)) else None
         if data[:4] in _ZIP:
             yield from _zip_members(data, limit, wanted)
-        elif compressed is None:
+        elif module is None:
             yield from _tar_members(io.BytesIO(data), limit, wanted)
-        elif _is_tar(_Expanding(data, str(compressed.lastgroup), limit).read(tarfile.BLOCKSIZE)):
-            yield from _tar_members(_Expanding(data, str(compressed.lastgroup), limit), limit, wanted)
+        elif _is_tar(_Expanding(data, module, limit).read(tarfile.BLOCKSIZE)):
+            yield from _tar_members(_Expanding(data, module, limit), limit, wanted)
         else:
-            stream, text = _Expanding(data, str(compressed.lastgroup), limit), io.BytesIO()
+            stream, text = _Expanding(data, module, limit), io.BytesIO()
             while chunk := stream.read(_STEP):
                 limit.expand(text.write(chunk))
             yield "", text.getvalue()

@@ -39,9 +39,7 @@ _MAY_HOLD_OBJECTS = "may hold objects: if so, give it with a --snapshot of its o
 class Dump:
     """The reader that adds one file, folder or archive to an inventory."""
 
-    def __init__(
-        self, inventory: Inventory, other_format: OtherFormat | None = None, warn: Warn = id
-    ) -> None:
+    def __init__(self, inventory: Inventory, other_format: OtherFormat | None, warn: Warn) -> None:
         self._inventory, self._other_format, self._warn = inventory, other_format, warn
         self._first_object, self._had_packed = len(inventory.objects), inventory.packed is not None
         # Set the earlier dumps' namespaces aside, to tell whether this dump is partial by itself.

@@ -23,27 +23,25 @@ from kschedctl.sources.inventory import Inventory
 from kschedctl.sources.schedulers import find_configs
 
 STDIN = "-"
-STDIN_NAME = "standard input"
 # A mapped file must not be rewritten while we run, so only files that take long to copy are mapped.
 MAPPED_FROM = 64 * 2**20
 # The demo's clock stands still, so that its events keep their age.
 DEMO_TIME = datetime(2026, 3, 2, 9, 30, tzinfo=UTC)
 
 
-def read_file(path: str, origin: str = "") -> list[Located]:
-    """Return a file's documents. Messages about them start with `origin`, by default the path."""
-    return read_documents(_contents(path), origin or _title(path))
+def read_file(path: str) -> list[Located]:
+    return read_documents(_contents(path), title_of(path))
 
 
 def read_objects(
     paths: Sequence[str], *, recursive: bool, namespace: str = "default", kinds: Kinds = KINDS
 ) -> Inventory:
-    inventory = Inventory(listed(map(_title, paths)), namespace, kinds=kinds, has_manifests=True)
+    inventory = Inventory(listed(map(title_of, paths)), namespace, kinds=kinds, has_manifests=True)
     for path in paths:
-        with file_errors("read", _title(path)):
+        with file_errors("read", title_of(path)):
             files = [path] if path == STDIN else manifests_in(path, recursive)
         for file in files:
-            inventory.add_file(_contents(file), _title(file if file == path else readable(file)))
+            inventory.add_file(_contents(file), title_of(file if file == path else readable(file)))
     return inventory
 
 
@@ -51,16 +49,16 @@ def read_dumps(
     paths: Sequence[str], other_format: OtherFormat | None = None, warn: Warn = id, kinds: Kinds = KINDS
 ) -> Inventory:
     """Read dumps of any layout. Our snapshots belong to a higher layer, which passes in `other_format`."""
-    inventory = Inventory(listed(map(_title, paths)), kinds=kinds)
+    inventory = Inventory(listed(map(title_of, paths)), kinds=kinds)
     has_all_pods, may_repeat = False, len(paths) > 1
     for path in paths:
         dump = Dump(inventory, other_format, warn)
-        with file_errors("read", _title(path)):
+        with file_errors("read", title_of(path)):
             is_folder = path != STDIN and Path(path).is_dir()
         if is_folder:
             _add_folder(dump, path)
         else:
-            dump.add(_contents(path), _title(path))
+            dump.add(_contents(path), title_of(path))
         has_all_pods |= dump.finish()
         may_repeat |= dump.may_repeat
     if may_repeat:  # a large single List is spared the search
@@ -83,12 +81,12 @@ def read_demo(kinds: Kinds = KINDS) -> Inventory:
     return inventory
 
 
-def _title(path: str) -> str:
-    return STDIN_NAME if path == STDIN else path
+def title_of(path: str) -> str:
+    return "standard input" if path == STDIN else path
 
 
 def _contents(path: str) -> Contents:
-    with file_errors("read", _title(path)):
+    with file_errors("read", title_of(path)):
         if path == STDIN:
             return sys.stdin.buffer.read() if sys.stdin else b""
         with Path(path).open("rb") as file:

@@ -81,7 +81,7 @@ _UNRELATED = re.compile(
 )
 
 
-def classify(path: str, kinds: Kinds = KINDS) -> Entry | None:
+def classify(path: str, kinds: Kinds) -> Entry | None:
     """Tell what a file holds. Return None for logs, Secrets, and kinds without a bearing on scheduling."""
     if _UNRELATED.search(path := _COMPRESSION.sub("", path)):
         return None

@@ -6,10 +6,8 @@ from kschedctl.api.autoscaling import AUTOSCALER_KINDS, ConfigMap
 from kschedctl.api.event import Event
 from kschedctl.api.meta import Object
 from kschedctl.api.pod import Pod
-from kschedctl.api.queues import KUEUE_WORKLOAD, QUEUE_KINDS, Lease
+from kschedctl.api.queues import KUEUE_WORKLOAD, QUEUE_KINDS, QUEUE_NAME, Lease
 from kschedctl.sources.inventory import Inventory
-
-_QUEUE_LABEL = "kueue.x-k8s.io/queue-name"
 
 
 def refused_and_needed(inventory: Inventory) -> list[type[Object]]:
@@ -18,7 +16,7 @@ def refused_and_needed(inventory: Inventory) -> list[type[Object]]:
     if not refused:
         return []
     waiting = waiting_pods(inventory)
-    is_held = any(_QUEUE_LABEL in obj.labels for obj in inventory.objects if type(obj) is not Pod)
+    is_held = any(QUEUE_NAME in obj.labels for obj in inventory.objects if type(obj) is not Pod)
     # Every cluster serves these two, so it takes a sign of its own that they matter.
     names = (obj.reporter if type(obj) is Event else obj.name for obj in inventory.objects)
     is_needed: dict[type[Object], bool] = {

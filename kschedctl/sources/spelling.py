@@ -4,16 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
-from typing import Any, get_args
+from typing import Any
 
 import msgspec
-from msgspec.structs import fields
 
 from kschedctl.api.controllers import template_path
+from kschedctl.api.decoding import declared_fields
 from kschedctl.api.meta import Object
 from kschedctl.api.node import TAINT_EFFECTS, Node
-from kschedctl.api.paths import Path, dotted, has_value, value_at
+from kschedctl.api.paths import Path, dotted, lookup
 from kschedctl.api.pod import Container, ContainerPort, Pod, PodSpec, Resources
 from kschedctl.api.quantity import is_bytes, parse_quantity
 from kschedctl.phrases import listed, near_miss, quoted
@@ -64,14 +63,13 @@ def _taint_warnings(node: Node) -> Iterator[str]:
 def _field_warnings(document: Any, spec: Path) -> Iterator[tuple[Path, str]]:
     outer = [spec[:depth] for depth in range(len(spec))] + [(*spec[:-1], "metadata")]
     for path in outer:
-        if has_value(document, path) and isinstance(entries := value_at(document, path), dict):
+        if isinstance(entries := lookup(document, *path), dict):
             for key in entries:
                 if key in _BELONGS_IN:
                     yield (*path, key), _misplaced(key, spec)
                 elif len(spec) > 1 and path == ("spec",) and near_miss(key, ["replicas"]):
                     yield (*path, key), 'no such field, so it has no effect; did you mean "replicas"?'
-    if has_value(document, spec):
-        yield from _struct_warnings(value_at(document, spec), PodSpec, spec, spec)
+    yield from _struct_warnings(lookup(document, *spec), PodSpec, spec, spec)
 
 
 def _struct_warnings(value: Any, struct: type, path: Path, spec: Path) -> Iterator[tuple[Path, str]]:
@@ -80,7 +78,7 @@ def _struct_warnings(value: Any, struct: type, path: Path, spec: Path) -> Iterat
             yield from _struct_warnings(item, struct, (*path, index), spec)
     if not isinstance(value, dict):
         return
-    declared = _declared(struct)
+    declared = declared_fields(struct)
     for key, item in value.items():
         if key not in declared:
             if key not in _UNDECLARED.get(struct, "").split() and (warning := _unknown(key, struct, spec)):
@@ -93,24 +91,12 @@ def _struct_warnings(value: Any, struct: type, path: Path, spec: Path) -> Iterat
             yield from _struct_warnings(item, inner, (*path, key), spec)
 
 
-@cache
-def _declared(struct: type) -> dict[str, type | None]:
-    """Map each field's name in a manifest to the struct that it holds, if any."""
-    return {field.encode_name: _struct_in(field.type) for field in fields(struct)}
-
-
-def _struct_in(annotation: Any) -> type | None:
-    if isinstance(annotation, type) and issubclass(annotation, msgspec.Struct):
-        return annotation
-    return next(filter(None, map(_struct_in, get_args(annotation))), None)
-
-
 def _unknown(key: str, struct: type, spec: Path) -> str | None:
     if key in _BELONGS_IN:
         return _misplaced(key, spec)
     undeclared = _UNDECLARED.get(struct, "").split()
-    meant = near_miss(key, [*_declared(struct), *undeclared])
-    if meant in _declared(struct):
+    meant = near_miss(key, [*declared_fields(struct), *undeclared])
+    if meant in declared_fields(struct):
         return f"no such field, so it has no effect; did you mean {quoted(meant)}?"
     # A pod or a container may have a field that is newer than we are.
     return None if meant or struct in (PodSpec, Container) else "no such field, so it has no effect"

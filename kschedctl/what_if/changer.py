@@ -22,7 +22,7 @@ from kschedctl.simulation.starting import tolerating_loss
 from kschedctl.sources.inventory import Inventory
 from kschedctl.what_if.auto_nodes import AutoNodes
 from kschedctl.what_if.lookup import find_named, parse_reference
-from kschedctl.what_if.new_nodes import parse_addition
+from kschedctl.what_if.new_nodes import parse_addition, zone_of
 from kschedctl.what_if.node_edits import find_nodes, is_selector, split_target, tainting
 from kschedctl.what_if.outages import eviction_by, pause_caveats, unready
 
@@ -102,7 +102,7 @@ class Changer:
         cluster, nodes = self._cluster, find_nodes(self._cluster, text)
         self.effects.lost_nodes.update(node.name for node in nodes)
         if is_selector(text) and {each.key for each in parse_selector(text[1:-1]).requirements} == {ZONE}:
-            zones, basis = {node.labels.get(ZONE, "") for node in nodes}, self._simulation.basis
+            zones, basis = set(map(zone_of, nodes)), self._simulation.basis
             self._simulation.basis = replace(basis, lost_zones=basis.lost_zones | zones - {""})
         for node in nodes:
             self._simulation.apply([Patch(node, tuple(tainting(node, f"{UNREACHABLE}:NoExecute")))])
@@ -147,7 +147,7 @@ class Changer:
 
 
 def _names(nodes: Sequence[Node]) -> str:
-    return listed((node.name for node in nodes), 2) if len(nodes) <= 3 else counted(len(nodes), "node")
+    return listed(node.name for node in nodes) if len(nodes) <= 3 else counted(len(nodes), "node")
 
 
 def settle_and_record(simulation: Simulation) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from msgspec.structs import replace
@@ -15,11 +16,11 @@ from kschedctl.admission.pod_security.subject import (
     named,
     noun_for,
     using,
-    words,
 )
-from kschedctl.phrases import quoted
+from kschedctl.api.gates import NEVER
+from kschedctl.phrases import quoted, word_set
 
-_CAPABILITIES = words("""AUDIT_WRITE CHOWN DAC_OVERRIDE FOWNER FSETID KILL MKNOD NET_BIND_SERVICE SETFCAP
+_CAPABILITIES = word_set("""AUDIT_WRITE CHOWN DAC_OVERRIDE FOWNER FSETID KILL MKNOD NET_BIND_SERVICE SETFCAP
     SETGID SETPCAP SETUID SYS_CHROOT""")
 # Each with the minor version from which it is allowed.
 _SELINUX_TYPES = {
@@ -40,12 +41,20 @@ _SYSCTLS = {"kernel.shm_rmid_forced": 0} | {
     }.items()
     for name in names.split()
 }
-_NEVER = 1000
 _APP_ARMOR = "container.apparmor.security.beta.kubernetes.io/"
 
 
 def _is_unconfined(profile: Profile | None) -> bool:
     return profile is not None and profile.type not in ("RuntimeDefault", "Localhost")
+
+
+def _unconfining(pod: Subject, is_about: Callable[[str], bool], *allowed: str) -> list[str]:
+    """List the annotations about a profile that name neither an allowed one nor one on the node."""
+    return sorted(
+        f"{key}={quoted(str(note))}"
+        for key, note in pod.annotations.items()
+        if is_about(key) and note not in allowed and not str(note).startswith("localhost/")
+    )
 
 
 def with_app_armor_fields(spec: Spec, annotations: dict[str, Any]) -> Spec:
@@ -66,13 +75,7 @@ def with_app_armor_fields(spec: Spec, annotations: dict[str, Any]) -> Spec:
 def app_armor(pod: Subject) -> str:
     profiles = (context.app_armor_profile for context in pod.contexts())
     types = sorted({profile.type for profile in profiles if profile and _is_unconfined(profile)})
-    notes = sorted(
-        f"{key}={quoted(str(note))}"
-        for key, note in pod.annotations.items()
-        if key.startswith(_APP_ARMOR)
-        and note not in ("", "runtime/default")
-        and not str(note).startswith("localhost/")
-    )
+    notes = _unconfining(pod, lambda key: key.startswith(_APP_ARMOR), "", "runtime/default")
     setters = pod.setters_of(lambda context: _is_unconfined(context.app_armor_profile))
     who = " and ".join(filter(None, (setters, noun_for("annotation", notes) * bool(notes))))
     reason = noun_for("forbidden AppArmor profile", types + notes)
@@ -145,7 +148,7 @@ def proc_mount(pod: Subject) -> str:
 
 def selinux(pod: Subject) -> str:
     options = [context.se_linux_options for context in pod.contexts()]
-    types = sorted({each.type for each in options if pod.version < _SELINUX_TYPES.get(each.type, _NEVER)})
+    types = sorted({each.type for each in options if pod.version < _SELINUX_TYPES.get(each.type, NEVER)})
     faults = [named("type", types)]
     faults += [
         f"{name} may not be set" for name in ("user", "role") if any(getattr(o, name) for o in options)
@@ -169,19 +172,13 @@ def seccomp(pod: Subject) -> str:
 def _seccomp_annotations(pod: Subject) -> str:
     prefix = "seccomp.security.alpha.kubernetes.io/"
     keys = {f"{prefix}pod", *(f"container.{prefix}{each.name}" for each in pod.containers)}
-    notes = sorted(
-        f"{key}={quoted(str(note))}"
-        for key, note in pod.annotations.items()
-        if key in keys
-        and note not in ("runtime/default", "docker/default")
-        and not str(note).startswith("localhost/")
-    )
+    notes = _unconfining(pod, lambda key: key in keys, "runtime/default", "docker/default")
     return f"seccompProfile (forbidden {noun_for('annotation', notes)} {', '.join(notes)})" if notes else ""
 
 
 def sysctls(pod: Subject) -> str:
     names = (each.name for each in pod.spec.security_context.sysctls)
-    unsafe = ", ".join(name for name in names if pod.version < _SYSCTLS.get(name, _NEVER))
+    unsafe = ", ".join(name for name in names if pod.version < _SYSCTLS.get(name, NEVER))
     return unsafe and f"forbidden sysctls ({unsafe})"
 
 

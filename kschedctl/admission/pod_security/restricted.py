@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from kschedctl.admission.pod_security import baseline
-from kschedctl.admission.pod_security.subject import Subject, named, using, words
+from kschedctl.admission.pod_security.subject import Subject, named, using
+from kschedctl.phrases import word_set
 
 Check = Callable[[Subject], str]
-_VOLUME_FIELDS = words(
+_VOLUME_FIELDS = word_set(
     "name configMap csi downwardAPI emptyDir ephemeral image persistentVolumeClaim projected secret"
 )
 

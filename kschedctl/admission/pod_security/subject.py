@@ -117,10 +117,6 @@ class Subject:
         )
 
 
-def words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
 def in_quotes(names: Iterable[str]) -> str:
     return ", ".join(f'"{name}"' for name in names)
 

@@ -7,7 +7,13 @@ from kschedctl.admission.field_errors import FieldErrors, TypedString, Verbatim
 from kschedctl.admission.totals import container_total
 from kschedctl.api.pod import PodSpec, Resources
 from kschedctl.api.quantity import Quantity, in_scheduler_units, parse_quantity
-from kschedctl.api.requests import STANDARD_RESOURCES, is_extended, is_hugepages, is_pod_level
+from kschedctl.api.requests import (
+    STANDARD_RESOURCES,
+    is_hugepages,
+    is_native,
+    is_pod_level,
+    is_well_formed_extended,
+)
 from kschedctl.api.syntax import label_key_errors
 from kschedctl.api.versions import Behaviours
 
@@ -77,12 +83,12 @@ def _as_go_struct(amount: Quantity) -> Verbatim:
 def _amount_errors(path: str, name: str, amount: Quantity, as_json: bool) -> FieldErrors:
     if amount < 0:
         yield field.invalid(path, str(amount), "must be greater than or equal to 0")
-    if amount % 1000 and (name in _OBJECT_COUNTS or _is_well_formed_extended(name)):
+    if amount % 1000 and (name in _OBJECT_COUNTS or is_well_formed_extended(name)):
         yield field.invalid(path, str(amount) if as_json else _as_go_struct(amount), "must be an integer")
 
 
 def _request_errors(path: str, name: str, request: Quantity, limit: Quantity | None) -> FieldErrors:
-    exact = is_hugepages(name) or not _is_native(name)
+    exact = is_hugepages(name) or not is_native(name)
     if limit is None:
         if exact:
             yield field.required(f"{path}.limits", "Limit must be set for non overcommitable resources")
@@ -90,15 +96,6 @@ def _request_errors(path: str, name: str, request: Quantity, limit: Quantity | N
         relation = "equal" if exact else "less than or equal"
         rule = f"must be {relation} to {name} limit of {limit}"
         yield field.invalid(f"{path}.requests", str(request), rule)
-
-
-def _is_native(name: str) -> bool:
-    return "/" not in name or "kubernetes.io/" in name
-
-
-def _is_well_formed_extended(name: str) -> bool:
-    """Tell whether this is an extended resource that a quota could name."""
-    return is_extended(name) and not label_key_errors(f"requests.{name}")
 
 
 def _is_whole_pages(name: str, amount: Quantity) -> bool:
@@ -121,7 +118,7 @@ def _container_name_errors(path: str, name: str) -> FieldErrors:
     errors = _general_name_errors(name)
     if "/" not in name and name not in STANDARD_RESOURCES and not is_hugepages(name):
         errors.append("must be a standard resource for containers")
-    if not _is_native(name) and not _is_well_formed_extended(name):
+    if not is_native(name) and not is_well_formed_extended(name):
         errors.append("doesn't follow extended resource name standard")
     return field.each_invalid(path, name, errors)
 

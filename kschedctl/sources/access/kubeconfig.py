@@ -69,8 +69,9 @@ class Kubeconfig:
         paths = [Path(os.path.expanduser(name)) for name in dict.fromkeys(names) if name]  # noqa: PTH111
         files = [(path, _read(path)) for path in reversed(paths) if os.path.exists(path)]  # noqa: PTH110
         self.exists = bool(files)
+        self._absence = f"no kubeconfig at {self.wanted}. {OFFLINE_HINT}"
         if explicit and not files:
-            raise InputError(f"no kubeconfig at {explicit}. {OFFLINE_HINT}")
+            raise InputError(self._absence)
         self.current = next((file.current_context for _, file in reversed(files) if file.current_context), "")
         self.contexts = {entry.name: entry.context for _, file in files for entry in file.contexts}
         self.clusters = {e.name: _with_paths(e.cluster, path) for path, file in files for e in file.clusters}
@@ -102,7 +103,7 @@ class Kubeconfig:
     def _named(self, noun: str, entries: dict[str, T], name: str | None) -> T | None:
         if name and name not in entries:
             problem = f"{self.wanted} has no {noun} {quoted(name)}{did_you_mean(name, entries)}"
-            raise InputError(problem if self.exists else f"no kubeconfig at {self.wanted}. {OFFLINE_HINT}")
+            raise InputError(problem if self.exists else self._absence)
         return entries[name] if name else None
 
     def _why_no_server(self, context: str, flags: Source) -> str:
@@ -111,7 +112,7 @@ class Kubeconfig:
             return f"the {noun} {quoted(name)} in {self.wanted} names no server"
         if self.exists:
             return f"{self.wanted} has no current context: give --context. {OFFLINE_HINT}"
-        return f"no kubeconfig at {self.wanted}. {OFFLINE_HINT}"
+        return self._absence
 
 
 def without_password(url: str) -> str:

@@ -21,6 +21,7 @@ from urllib.parse import quote_plus
 import urllib3
 from urllib3.exceptions import HTTPError
 
+from kschedctl.api.event import LONG_AGO
 from kschedctl.api.meta import Document
 from kschedctl.errors import InputError, file_errors
 from kschedctl.sources.access.kubeconfig import Target, read_whole
@@ -62,7 +63,7 @@ def _expiry(token: str) -> datetime:
     with suppress(ValueError, LookupError, TypeError, OverflowError):
         claims = try_decode(urlsafe_b64decode(token.split(".")[1] + "=="))
         return datetime.fromtimestamp(claims["exp"], UTC) - _EARLY
-    return datetime.min.replace(tzinfo=UTC)
+    return LONG_AGO
 
 
 def _renewed(path: Path, user: str, timeout: float | None) -> str:
