@@ -10,14 +10,13 @@ from kschedctl.api.meta import Object, annotations_of
 from kschedctl.api.paths import lookup
 from kschedctl.api.pod import Pod
 from kschedctl.api.quantity import Quantity, parse_quantity
-from kschedctl.api.queues import CLUSTER_QUEUE, KUEUE_WORKLOAD, LOCAL_QUEUE
+from kschedctl.api.queues import CLUSTER_QUEUE, KUEUE_WORKLOAD, LOCAL_QUEUE, QUEUE_NAME
 from kschedctl.cluster.cluster import Cluster
 from kschedctl.cluster.owners import owners_of
 from kschedctl.phrases import clipped, listed, near_miss
 from kschedctl.questions.obstacles.obstacle import Obstacle, ObstacleCode, condition, entries, reference
 from kschedctl.simulation.state import State
 
-QUEUE_NAME = "kueue.x-k8s.io/queue-name"
 _GATE = "kueue.x-k8s.io/admission"
 _NAMES_THE_WORKLOAD = ("workload", "prebuilt-workload-name", "pod-group-name")
 _UNUSED = re.compile(r"insufficient unused quota for (\S+) in flavor ([^\s,]+), (\S+) more needed")
