@@ -10,7 +10,6 @@ from kschedctl.admission.budgets import Budget
 from kschedctl.admission.field_errors import RejectedError
 from kschedctl.api.caveats import CaveatCode
 from kschedctl.api.controllers import WORKLOAD_KINDS, HorizontalPodAutoscaler, Rollout
-from kschedctl.api.decoding import from_document
 from kschedctl.api.devices import ResourceClaim
 from kschedctl.api.meta import Namespace, Object, Phase
 from kschedctl.api.pod import Pod
@@ -20,7 +19,7 @@ from kschedctl.controllers.argo_rollout import RolloutController, RolloutSpec, w
 from kschedctl.controllers.base import Controller
 from kschedctl.controllers.composite import CompositeController
 from kschedctl.controllers.hooks import HookOrder, Stage, is_hook, stage_of
-from kschedctl.controllers.manifest import WorkloadManifest
+from kschedctl.controllers.manifest import WorkloadManifest, rewritten
 from kschedctl.controllers.merging import Merged, Reading, merged
 from kschedctl.controllers.refusals import check_workload
 from kschedctl.controllers.registry import is_workload, unchecked_controller
@@ -30,6 +29,7 @@ from kschedctl.controllers.scaling import (
     Scales,
     autoscaled,
     by_target,
+    controls,
     identity_of,
     stored_workload,
 )
@@ -102,7 +102,7 @@ class _Release:
         elif isinstance(obj, Namespace | ResourceQuota | HorizontalPodAutoscaler) and (
             result := self._merged(obj)
         ):
-            cluster.put(from_document(type(obj), result.document, obj.origin, obj.namespace))
+            cluster.put(rewritten(obj, result.document))
         elif not isinstance(obj, PersistentVolume):
             simulation.put(obj)
         elif cluster.get(PersistentVolume, obj.name) is None:
@@ -111,10 +111,9 @@ class _Release:
     def add_followers(self, objects: list[Object]) -> None:
         """Add the stored workloads that an autoscaler or a flag scales, or that borrow a changed template."""
         cluster, scales = self._cluster, self._scales
-        for kind, namespace, name in scales.counts:
-            if (kind, namespace, name) not in self._manifests and not stored_workload(
-                cluster, (kind, namespace, name)
-            ):
+        for identity in scales.counts:
+            if identity not in self._manifests and not stored_workload(cluster, identity):
+                kind, namespace, name = identity
                 raise InputError(
                     f"--scale: there is no {kind} {namespace}/{name} in the cluster or the manifests"
                 )
@@ -143,7 +142,7 @@ class _Release:
                 continue
             if controller.live is not None:  # an earlier apply may have started one
                 simulation.controllers[:] = [
-                    each for each in simulation.controllers if not _controls(each, identity)
+                    each for each in simulation.controllers if not controls(each, identity)
                 ]
             if controller.replicas is None and identity in autoscalers:
                 controller = controllers[identity] = self._autoscaled(controller, autoscalers[identity])
@@ -222,7 +221,3 @@ def _lender_of(manifest: WorkloadManifest) -> Identity | None:
     """Name the workload from which a Rollout takes its template."""
     reference = manifest.spec(RolloutSpec).workload_ref if isinstance(manifest.obj, Rollout) else None
     return (reference.kind, manifest.obj.namespace, reference.name) if reference else None
-
-
-def _controls(reconciler: object, identity: Identity) -> bool:
-    return isinstance(reconciler, Controller) and identity_of(reconciler.manifest.obj) == identity

@@ -9,7 +9,7 @@ from typing import Annotated
 
 from msgspec import Meta, field
 
-from kschedctl.api.affinity import REQUIRED
+from kschedctl.api.affinity import PREFERRED, REQUIRED
 from kschedctl.api.changes import Edit, apply_edits
 from kschedctl.api.controllers import Deployment
 from kschedctl.api.meta import Document, Object, Value
@@ -24,7 +24,6 @@ from kschedctl.controllers.revision_sets import RevisionSet, RevisionSetsControl
 from kschedctl.controllers.specs import RollingUpdate, Spec
 from kschedctl.sources.withheld import DIGEST_ANNOTATION
 
-_PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
 Weight = Annotated[int, Meta(ge=0)]
 
 
@@ -33,7 +32,7 @@ class _Preference(Value, frozen=True):
 
 
 class _AntiAffinity(Value, frozen=True):
-    preferred: _Preference | None = field(default=None, name=_PREFERRED)
+    preferred: _Preference | None = field(default=None, name=PREFERRED)
 
 
 class _CanaryScale(Value, frozen=True):
@@ -63,7 +62,7 @@ class _Strategy(Value, frozen=True):
     blue_green: _Method | None = None
 
 
-class WorkloadRef(Value, frozen=True):
+class _WorkloadRef(Value, frozen=True):
     kind: str = ""
     name: str = ""
     scale_down: str = "never"
@@ -72,7 +71,7 @@ class WorkloadRef(Value, frozen=True):
 class RolloutSpec(Spec, frozen=True):
     strategy: _Strategy = _Strategy()
     paused: bool = False
-    workload_ref: WorkloadRef | None = None
+    workload_ref: _WorkloadRef | None = None
 
     def field_errors(self) -> Iterator[str]:
         yield from super().field_errors()
@@ -192,7 +191,7 @@ class RolloutController(RevisionSetsController):
             }
             term = {"labelSelector": {"matchExpressions": [same]}, "topologyKey": HOSTNAME}
             weighted = rule.preferred and {"weight": rule.preferred.weight, "podAffinityTerm": term}
-            path = ("spec", "affinity", "podAntiAffinity", _PREFERRED if weighted else REQUIRED)
+            path = ("spec", "affinity", "podAntiAffinity", PREFERRED if weighted else REQUIRED)
             apply_edits(template, [Edit("append", path, weighted or term)])
         return template
 

@@ -11,14 +11,14 @@ from msgspec.structs import replace
 
 from kschedctl.admission.field_errors import FieldErrors, RejectedError, Verbatim, invalid
 from kschedctl.api.caveats import CaveatCode
-from kschedctl.api.changes import Edit, apply_edits
+from kschedctl.api.changes import Edit
 from kschedctl.api.controllers import Workload
-from kschedctl.api.decoding import encode_value, from_document
+from kschedctl.api.decoding import encode_value
 from kschedctl.api.meta import Document, Object
 from kschedctl.api.pod import Pod, PodStatus
 from kschedctl.controllers.lineage import active_pods, is_rollback_to, revision_of
 from kschedctl.controllers.making import PodMaker, with_added
-from kschedctl.controllers.manifest import WorkloadManifest
+from kschedctl.controllers.manifest import WorkloadManifest, edited
 from kschedctl.controllers.sidecars import sidecars_of
 from kschedctl.controllers.specs import Spec
 from kschedctl.phrases import listed, quoted
@@ -28,7 +28,7 @@ from kschedctl.simulation.simulation import Simulation
 
 IMMUTABLE = "field is immutable"
 # On a workload that a dry run has stored: the revision of its template, of which its status knows nothing.
-_REVISION = "kschedctl/revision"
+_REVISION = ("metadata", "annotations", "kschedctl/revision")
 
 
 class Controller(ABC):
@@ -130,9 +130,13 @@ class Controller(ABC):
     def refuse(self, refusal: RejectedError) -> None:
         """Record, in place of starting, that the API server would not take the manifest."""
         self.is_refused, self.is_update = True, False
-        obj = self.manifest.obj
-        self.refused = [Result.rejected(self.maker.pod(self.template, obj.name, obj, {}), refusal)]
+        self.refused = [self._refused_whole(refusal)]
         self.new, self.old = {}, {**self.new, **self.old}
+
+    def _refused_whole(self, refusal: RejectedError) -> Result:
+        """Record a refusal that comes before any pod. One under the workload's name stands for them all."""
+        obj = self.manifest.obj
+        return Result.rejected(self.from_template(obj.name, obj, {}), refusal)
 
     def has_template_of(self, stored: WorkloadManifest) -> bool:
         # What `start` has stored may be a copy.
@@ -231,6 +235,7 @@ class Controller(ABC):
     def from_template(self, name: str, owner: Object, labels: Mapping[str, str], **spec: object) -> Pod:
         return self.maker.pod(self.template, name, owner, labels, **spec)
 
+    @cached_property
     def revision_labels(self) -> dict[str, str]:
         """Return the label for this template's revision: that of the running pods, if it is theirs."""
         label = self.manifest.revision_label
@@ -244,15 +249,14 @@ class Controller(ABC):
     @property
     def _noted_revision(self) -> str | None:
         """Return the revision of the stored template, if this dry run has changed that."""
-        return self.live.at(("metadata", "annotations", _REVISION)) if self.live else None
+        return self.live.at(_REVISION) if self.live else None
 
     def _with_revision(self, obj: Object) -> Object:
         """Note this template's revision, so that no later controller takes the old pods for its own."""
         if not self.manifest.revision_label or not (self.stale or self._noted_revision):
             return obj
-        (revision,), document = self.revision_labels().values(), obj.document()
-        apply_edits(document, [Edit("set", ("metadata", "annotations", _REVISION), revision)])
-        return from_document(type(obj), document, obj.origin, obj.namespace)
+        (revision,) = self.revision_labels.values()
+        return edited(obj, [Edit("set", _REVISION, revision)])
 
     @cached_property
     def template(self) -> Document:
@@ -295,6 +299,6 @@ class Controller(ABC):
         return sorted(active_pods(self.cluster, self.manifest.obj), key=age_order)
 
 
-def age_order(pod: Object) -> tuple[float, str]:
-    created = pod.metadata.creation_timestamp
-    return created.timestamp() if created else float("inf"), pod.name
+def age_order(obj: Object) -> tuple[float, str]:
+    created = obj.metadata.creation_timestamp
+    return created.timestamp() if created else float("inf"), obj.name

@@ -47,9 +47,8 @@ class CompositeController(Controller):
     @cached_property
     def parts(self) -> list[Part]:
         manifest, kind = self.manifest, WORKLOAD_KINDS[self.manifest.kind]
-        document = manifest.document
-        if self.replicas is not None and kind.has_scale:
-            document = document | {"spec": document.get("spec", {}) | {"replicas": self.replicas}}
+        is_scaled = self.replicas is not None and kind.has_scale
+        document = manifest.scaled_to(self.replicas) if is_scaled else manifest.document
         assert kind.parts is not None
         try:
             parts = [part for part in kind.parts(document, manifest.obj.metadata) if part.size * part.groups]

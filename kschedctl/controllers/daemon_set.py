@@ -162,7 +162,7 @@ class DaemonSetController(Controller):
     def _labels(self) -> dict[str, str]:
         stored = self.live and self.live.at(("metadata", "generation"))
         generation = stored if isinstance(stored, int) else 0
-        return {**self.revision_labels(), _GENERATION: str(max(generation + self.is_update, 1))}
+        return {**self.revision_labels, _GENERATION: str(max(generation + self.is_update, 1))}
 
     @cached_property
     def _tolerations(self) -> list[Document]:

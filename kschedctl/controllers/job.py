@@ -113,4 +113,4 @@ def _completions(job: WorkloadManifest) -> object:
 
 
 def _actions(spec: JobSpec) -> list[str]:
-    return [rule.action for rule in spec.pod_failure_policy.rules] if spec.pod_failure_policy else []
+    return [rule.action for rule in spec.failure_rules]

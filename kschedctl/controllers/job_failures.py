@@ -39,8 +39,8 @@ class Retries:
 
     def lose(self, pod: Pod) -> Hindrance | None:
         """Count an eviction, and return what keeps the pod from being replaced, if anything."""
-        spec, rules = self._spec, self._spec.pod_failure_policy.rules if self._spec.pod_failure_policy else ()
-        action = next((rule.action for rule in rules if _matches_eviction(rule)), "Count")
+        spec = self._spec
+        action = next((rule.action for rule in spec.failure_rules if _matches_eviction(rule)), "Count")
         if self.ending is not None or action == "Ignore":
             return self.ending
         self._failures += 1

@@ -31,6 +31,14 @@ def active_pods(cluster: Cluster, workload: Object) -> list[Pod]:
     return cluster.pods.select(is_ours, workload.namespace)
 
 
+def siblings_of(cluster: Cluster, pod: Pod) -> list[Pod]:
+    """List the active pods of a pod's own controller."""
+    owner = pod.controller
+    return cluster.pods.select(
+        lambda other: other.controller == owner and not (other.finished or other.terminating), pod.namespace
+    )
+
+
 def is_rollback_to(state: State, pod: Pod, manifest: WorkloadManifest, live: WorkloadManifest) -> bool:
     """Tell whether a pod of an earlier revision was made from the manifest's template.
 

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any, TypeVar
 
 import msgspec
 
+from kschedctl.api.changes import Edit, apply_edits
 from kschedctl.api.controllers import (
     WORKLOAD_KINDS,
     Composite,
@@ -19,7 +20,7 @@ from kschedctl.api.controllers import (
 )
 from kschedctl.api.decoding import decode_value, describe_decode_error, from_document, without_nulls
 from kschedctl.api.meta import Document, Object, Value
-from kschedctl.api.paths import Path, dotted, value_at
+from kschedctl.api.paths import Path, dotted, lookup
 from kschedctl.api.selectors import LabelSelector
 from kschedctl.controllers.revisions import Revision
 from kschedctl.controllers.specs import ClaimTemplate, Spec, one_of
@@ -60,8 +61,7 @@ class WorkloadManifest:
     @cached_property
     def applied(self) -> Object:
         """Return the object to store."""
-        obj = self.obj
-        return from_document(type(obj), self.document, obj.origin, obj.namespace) if self._is_merged else obj
+        return rewritten(self.obj, self.document) if self._is_merged else self.obj
 
     def spec(self, wanted: type[SpecT]) -> SpecT:
         """Decode the spec that holds the template. A bare pod has none."""
@@ -103,10 +103,10 @@ class WorkloadManifest:
         return f"{self.kind}/{self.obj.name}"
 
     def at(self, path: Path) -> Any:
-        try:
-            return value_at(self.document, path)
-        except LookupError:
-            return None
+        return lookup(self.document, *path)
+
+    def scaled_to(self, replicas: int | None) -> Document:
+        return {**self.document, "spec": self.document.get("spec", {}) | {"replicas": replicas}}
 
     def error(self, problem: str) -> InputError:
         return InputError(f"{self.obj.origin}: {self.kind} {self.obj.key}: {problem}")
@@ -119,6 +119,16 @@ class WorkloadManifest:
     @cached_property
     def revision(self) -> Revision:
         return Revision(self.template, self.at(("metadata", "annotations", DIGEST_ANNOTATION)))
+
+
+def rewritten(obj: Object, document: Document) -> Object:
+    """Return the object as it is with another document."""
+    return from_document(type(obj), document, obj.origin, obj.namespace)
+
+
+def edited(obj: Object, edits: Iterable[Edit]) -> Object:
+    apply_edits(document := obj.document(), edits)
+    return rewritten(obj, document)
 
 
 def generated(number: int, length: int) -> str:

@@ -18,6 +18,7 @@ from kschedctl.api.syntax import parse_int64
 from kschedctl.cluster.owners import owners_of
 from kschedctl.controllers.base import Controller
 from kschedctl.controllers.job_failures import Retries
+from kschedctl.controllers.lineage import siblings_of
 from kschedctl.controllers.manifest import WorkloadManifest
 from kschedctl.controllers.specs import Spec, StatefulSetSpec
 from kschedctl.controllers.waking import controller_of, is_under_way, wake, workload_of
@@ -204,10 +205,7 @@ class Replacer:
     def _stop_others(self, pod: Pod, owner: _Owner) -> None:
         if owner.retries is None or (ending := owner.retries.ending) is None:
             return
-        others = self._cluster.pods.select(
-            lambda other: other.controller == pod.controller and not (other.finished or other.terminating),
-            pod.namespace,
-        )
+        others = siblings_of(self._cluster, pod)
         for other in [*others, *(each for each, its in self._due.values() if its is owner)]:
             self._take_away(other, stays=False)
             self._queue.forget(other.key)

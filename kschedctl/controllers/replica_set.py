@@ -15,6 +15,7 @@ from kschedctl.api.pod import Pod
 from kschedctl.api.syntax import parse_int64
 from kschedctl.controllers.base import Controller, age_order
 from kschedctl.controllers.making import reference_to
+from kschedctl.controllers.manifest import rewritten
 
 
 class ReplicaSetController(Controller):
@@ -34,9 +35,7 @@ class ReplicaSetController(Controller):
     def stored(self) -> Object:
         obj, template = self.manifest.applied, self.spec.template
         if isinstance(obj, Workload | ReplicationController) and self._scale not in (None, obj.spec.replicas):
-            document = self.manifest.document
-            scaled = document | {"spec": document.get("spec", {}) | {"replicas": self._scale}}
-            obj = from_document(type(obj), scaled, obj.origin, obj.namespace)
+            obj = rewritten(obj, self.manifest.scaled_to(self._scale))
         if isinstance(obj, ReplicationController) and not obj.spec.selector and template is not None:
             obj = replace(obj, spec=replace(obj.spec, selector=template.metadata.labels))
         return obj
@@ -56,10 +55,7 @@ class ReplicaSetController(Controller):
         return self._first
 
     def step(self) -> bool:
-        return self.scale_to(self.wanted)
-
-    def scale_to(self, count: int) -> bool:
-        if (missing := count - len(self.new)) < 0:
+        if (missing := self.wanted - len(self.new)) < 0:
             return self.delete(self.first_to_go(self.new)[:-missing])
         return any([self.create(self.next_pod()) for _ in range(missing)])  # noqa: C419 (all are tried)
 

@@ -17,7 +17,6 @@ from kschedctl.controllers.making import with_added
 from kschedctl.controllers.manifest import WorkloadManifest
 from kschedctl.controllers.replica_set import ReplicaSetController
 from kschedctl.controllers.specs import RollingUpdate
-from kschedctl.simulation.queue import Result
 
 REVISION = "deployment.kubernetes.io/revision"
 
@@ -43,11 +42,12 @@ class RevisionSetsController(ReplicaSetController):
         """Give the sets their next sizes."""
 
     def next_pod(self) -> Pod:
-        return self.replica_of(self._replica_set, self._labels)
+        return self.replica_of(self._replica_set, self.revision_labels)
 
     def step(self) -> bool:
         sizes = [each.size for each in self.sets]
-        if self._has_no_replica_set():
+        if self._refusal is not None:
+            self.refused.append(self._refused_whole(self._refusal))
             return False
         self.resize()
         timing, due = self.simulation.timing, [each for each in self.sets if each.size != len(each.names)]
@@ -182,18 +182,9 @@ class RevisionSetsController(ReplicaSetController):
             self.simulation.queue.remove(pod)
         return True
 
-    def _has_no_replica_set(self) -> bool:
-        """Tell whether a quota refuses the ReplicaSet that this template needs."""
-        if self._refusal is not None:
-            self.refused.append(
-                Result.rejected(
-                    self.from_template(self.manifest.obj.name, self.manifest.obj, {}), self._refusal
-                )
-            )
-        return self._refusal is not None
-
     @cached_property
     def _refusal(self) -> RejectedError | None:
+        """Return why a quota refuses the ReplicaSet that this template needs, if one does."""
         obj = self.manifest.obj
         try:
             if self.rolls and not self.current and self._matching is None:
@@ -236,20 +227,14 @@ class RevisionSetsController(ReplicaSetController):
 
     @property
     def _set_name(self) -> str:
-        (revision,) = self._labels.values()
+        (revision,) = self.revision_labels.values()
         return f"{self.manifest.obj.name}-{revision}"
 
     @cached_property
     def _replica_set(self) -> Object:
-        selector = self.spec.selector
-        spec = {
-            "selector": selector | {"matchLabels": {**(selector.get("matchLabels") or {}), **self._labels}}
-        }
-        return self.child(ReplicaSet, self._set_name, spec, self._labels)
-
-    @cached_property
-    def _labels(self) -> dict[str, str]:
-        return self.revision_labels()
+        selector, labels = self.spec.selector, self.revision_labels
+        spec = {"selector": selector | {"matchLabels": {**(selector.get("matchLabels") or {}), **labels}}}
+        return self.child(ReplicaSet, self._set_name, spec, labels)
 
 
 def _is_failing(replica_set: ReplicaSet) -> bool:

@@ -104,10 +104,8 @@ def _is_pointer(path: Path) -> bool:
 def _agree(written: object, stored: object, path: Path) -> bool:
     if written == stored or not (written or stored):
         return True
-    if written in (None, ""):
-        return bool(path) and is_default(
-            path[-1], stored
-        )  # anything else that only it has is being taken away
+    if written in (None, ""):  # anything but a default is being taken away
+        return bool(path) and is_default(path[-1], stored)
     if stored is None:
         return bool(path) and is_default(path[-1], written)
     try:

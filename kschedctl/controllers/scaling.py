@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import TypeGuard
 
 from kschedctl.api.caveats import Caveat, CaveatCode
 from kschedctl.api.controllers import WORKLOAD_KINDS, HorizontalPodAutoscaler
@@ -21,6 +22,10 @@ Identity = tuple[str, str, str]
 
 def identity_of(obj: Object) -> Identity:
     return type(obj).__name__, obj.namespace, obj.name
+
+
+def controls(reconciler: object, identity: Identity) -> TypeGuard[Controller]:
+    return isinstance(reconciler, Controller) and identity_of(reconciler.manifest.obj) == identity
 
 
 @dataclass(frozen=True)

@@ -168,6 +168,10 @@ class JobSpec(Spec, frozen=True):
     suspend: bool = False
     manual_selector: bool = False
 
+    @property
+    def failure_rules(self) -> tuple[FailureRule, ...]:
+        return self.pod_failure_policy.rules if self.pod_failure_policy else ()
+
     def field_errors(self) -> Iterator[str]:
         yield from super().field_errors()
         yield from one_of("completionMode", self.completion_mode, "NonIndexed", "Indexed")

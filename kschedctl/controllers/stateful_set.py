@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from functools import cached_property
-
 from msgspec.structs import replace
 
 from kschedctl.admission.field_errors import FieldErrors, forbidden
@@ -185,12 +183,8 @@ class StatefulSetController(ReplicaSetController):
             {"name": each, "persistentVolumeClaim": {"claimName": f"{each}-{name}"}} for each in claims
         ]
         volumes += [each for each in template["spec"].get("volumes") or () if each.get("name") not in claims]
-        labels = _identity(name) | (revision or self._revision)
+        labels = _identity(name) | (revision or self.revision_labels)
         return self.maker.pod(template, name, self.manifest.obj, labels, volumes=volumes)
-
-    @cached_property
-    def _revision(self) -> dict[str, str]:
-        return self.revision_labels()
 
     @property
     def _new_revision(self) -> str:

@@ -10,7 +10,7 @@ from kschedctl.api.pod import Pod
 from kschedctl.cluster.owners import owners_of
 from kschedctl.controllers.base import Controller
 from kschedctl.controllers.registry import controller_for
-from kschedctl.controllers.scaling import identity_of
+from kschedctl.controllers.scaling import controls, identity_of
 from kschedctl.errors import InputError
 from kschedctl.simulation.simulation import Simulation
 
@@ -35,8 +35,8 @@ def is_under_way(workload: Object) -> bool:
 
 def controller_of(simulation: Simulation, workload: Object) -> Controller | None:
     """Return the workload's controller, if it is in the loop."""
-    running = (each for each in simulation.controllers if isinstance(each, Controller))
-    return next((each for each in running if identity_of(each.manifest.obj) == identity_of(workload)), None)
+    identity = identity_of(workload)
+    return next((each for each in simulation.controllers if controls(each, identity)), None)
 
 
 def wake(simulation: Simulation, workload: Object) -> Controller | None:
