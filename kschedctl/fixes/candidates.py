@@ -133,13 +133,14 @@ def _adding_nodes(cluster: Cluster, pod: Pod, node: int, count: int) -> Remedy:
             objects += own
             if count > 1:
                 cluster.put(new)
+    how_many = "a node" if count == 1 else counted(count, "node")
     zones = f" over {len(models)} zones" * (len(models) > 1)
     return Remedy(
         Kind.ADD_NODE,
         "",
-        f"add {'a node' if count == 1 else counted(count, 'node')} like {models[0].name}{zones}",
+        f"add {how_many} like {models[0].name}{zones}",
         tuple(map(Create, nodes)),
-        f"it costs {'a node' if count == 1 else counted(count, 'node')}",
+        f"it costs {how_many}",
         count / _MOST_NEW_NODES,
         tuple(map(Create, objects)),
         lambda replicas: [

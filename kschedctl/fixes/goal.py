@@ -14,6 +14,7 @@ from kschedctl.cluster.cluster import Cluster
 from kschedctl.cluster.owners import Owner, owners_of
 from kschedctl.controllers.argo_rollout import RolloutController
 from kschedctl.controllers.composite import CompositeController
+from kschedctl.controllers.lineage import siblings_of
 from kschedctl.controllers.registry import controller_for
 from kschedctl.controllers.waking import controller_of, workload_of
 from kschedctl.errors import InputError
@@ -68,10 +69,7 @@ class Goal:
         workload = (owners[-1].obj or _guessed(owners[-1], pod)) if owners else None
         if pod.controller is None or pod.spec.node_name:
             return cls(pod, workload, pending=[pod], imagined=imagined)
-        alike = cluster.pods.select(
-            lambda other: other.controller == pod.controller and not (other.finished or other.terminating),
-            pod.namespace,
-        )
+        alike = siblings_of(cluster, pod)
         pending = [other for other in alike if not other.spec.node_name]
         goal = cls.of_workload(simulation, owners[-1].obj) if owners and owners[-1].obj else cls(None)
         wanted = goal.wanted if goal.is_controlled else len(alike)

@@ -19,7 +19,7 @@ from kschedctl.autoscalers.records import SettingRemedy
 from kschedctl.cluster.cluster import Cluster
 from kschedctl.cluster.owners import top_owner
 from kschedctl.fixes.goal import Goal
-from kschedctl.fixes.owner_changes import CLAIM_TEMPLATES
+from kschedctl.fixes.owner_changes import of_claim_templates
 from kschedctl.fixes.ownership import Manager
 from kschedctl.fixes.search import Fix
 from kschedctl.fixes.templates import without_merged_keys
@@ -33,10 +33,10 @@ _CLAIMS = (PersistentVolumeClaim, ResourceClaim, ResourceClaimTemplate)
 def lacking_template(cluster: Cluster, goal: Goal) -> str:
     """Say, as a shell comment, why a change to a pod cannot be made in its owner."""
     assert goal.pod is not None
-    owner = _inert(top_owner(cluster, goal.pod))
+    owner = top_owner(cluster, goal.pod)
     if goal.workload is None:
-        return f"# Make the change in the pod template of {owner}."
-    return f"# The template of {owner} lacks the field: a webhook or controller adds it."
+        return _by_hand(owner)
+    return f"# The template of {_inert(owner)} lacks the field: a webhook or controller adds it."
 
 
 class Kubectl:
@@ -44,7 +44,7 @@ class Kubectl:
 
     def __init__(self, state: State, goal: Goal, fix: Fix, manager: Manager | None) -> None:
         self._state, self._goal, self._fix = state, goal, fix
-        self._cluster, self._kubectl = state.cluster, ["kubectl", *state.basis.kubectl_flags]
+        self._cluster, self._kubectl = state.cluster, state.basis.kubectl
         self._field_manager = manager.field_manager if manager else ""
 
     def commands(self, changes: Sequence[Change]) -> Iterator[str]:
@@ -97,7 +97,7 @@ class Kubectl:
                 )
                 yield self._run("label", obj, *overwrite, *["--"] * label.startswith("-"), label)
             elif isinstance(obj, Node) and (taint := obj.spec.taints[int(edit.path[2])]) != CORDON_TAINT:
-                yield shlex.join([*self._kubectl, "taint", "node", obj.name, f"{taint.key}:{taint.effect}-"])
+                yield self._kubectl("taint", "node", obj.name, f"{taint.key}:{taint.effect}-")
 
     def _for_made_claim(self, claim: ResourceClaim, edits: Sequence[Edit], pod: Pod) -> Iterator[str]:
         """Change a claim's template and renew the pod, since the claim itself cannot be changed."""
@@ -138,22 +138,16 @@ class Kubectl:
             yield "# The template of a Job cannot be changed, so this creates the Job again."
             yield self._recreate(workload, operations + apply_edits(document, _without_uid(document)))
         elif not WORKLOAD_KINDS[type(workload).__name__].is_patchable:
-            yield (
-                "# Make the change in the pod template of "
-                f"{_inert(f'{type(workload).__name__}/{workload.name}')}."
-            )
-        elif any(edit.path[:2] == CLAIM_TEMPLATES for edit in edits):
+            yield _by_hand(f"{type(workload).__name__}/{workload.name}")
+        elif of_claim_templates(edits):
             yield (
                 "# Claim templates cannot be changed, "
                 "so this creates the StatefulSet again and keeps its pods."
             )
-            store = [*self._kubectl, "replace", "--force", "--cascade=orphan", "-f", "-"]
-            yield self._pipeline(workload, operations, store)
+            yield self._recreate(workload, operations, "--cascade=orphan")
         elif self._field_manager:  # a field that kubectl had set would make its next apply fail
-            store = [*self._kubectl, "apply", "--server-side", "--force-conflicts"]
-            yield self._pipeline(
-                workload, operations, [*store, f"--field-manager={self._field_manager}", "-f", "-"]
-            )
+            flags = "--server-side", "--force-conflicts", f"--field-manager={self._field_manager}"
+            yield self._pipeline(workload, operations, "apply", *flags)
         elif revision:
             yield self._run("rollout undo", workload, f"--to-revision={revision}")
         else:
@@ -173,24 +167,24 @@ class Kubectl:
         eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": pod.name}}
         url = f"/api/v1/namespaces/{quote(pod.namespace, safe='')}/pods/{quote(pod.name, safe='')}/eviction"
         body = shlex.join(["printf", "%s", json.dumps(eviction, separators=(",", ":"))])
-        return f"{body} | {shlex.join([*self._kubectl, 'create', '--raw', url, '-f', '-'])}"
+        return f"{body} | {self._kubectl('create', '--raw', url, '-f', '-')}"
 
     def _patch(self, obj: Object, operations: list[Document]) -> str:
         return self._run("patch", obj, *_patch_flags(operations))
 
-    def _recreate(self, obj: Object, operations: list[Document]) -> str:
-        return self._pipeline(obj, operations, [*self._kubectl, "replace", "--force", "-f", "-"])
+    def _recreate(self, obj: Object, operations: list[Document], *flags: str) -> str:
+        return self._pipeline(obj, operations, "replace", "--force", *flags)
 
-    def _pipeline(self, obj: Object, operations: list[Document], store: list[str]) -> str:
+    def _pipeline(self, obj: Object, operations: list[Document], *store: str) -> str:
         edit = _edit_locally("--filename=-", operations, "json")
-        return " | ".join((self._run("get", obj, "-o", "json"), edit, shlex.join(store)))
+        return " | ".join((self._run("get", obj, "-o", "json"), edit, self._kubectl(*store, "-f", "-")))
 
     def _run(self, verb: str, obj: Object, *arguments: str) -> str:
         target, namespace = (
             f"{type(obj).__name__.lower()}/{obj.name}",
             ["-n", obj.namespace] * bool(obj.namespace),
         )
-        return shlex.join([*self._kubectl, *verb.split(), target, *namespace, *arguments])
+        return self._kubectl(*verb.split(), target, *namespace, *arguments)
 
 
 def _edit_locally(source: str, operations: list[Document], form: str) -> str:
@@ -204,6 +198,10 @@ def _without_uid(job: Document) -> list[Edit]:
     places = ("metadata", "labels"), ("spec", "template", "metadata", "labels")
     paths: list[Path] = [("spec", "selector"), *((*place, key) for place in places for key in _UID_LABELS)]
     return [Edit("remove", path) for path in paths if has_value(job, path)]
+
+
+def _by_hand(owner: object) -> str:
+    return f"# Make the change in the pod template of {_inert(owner)}."
 
 
 def _inert(owner: object) -> str:

@@ -14,7 +14,7 @@ from kschedctl.controllers.manifest import WorkloadManifest
 from kschedctl.fixes.goal import Goal
 from kschedctl.fixes.templates import rebased
 
-CLAIM_TEMPLATES: Path = ("spec", "volumeClaimTemplates")
+_CLAIM_TEMPLATES: Path = ("spec", "volumeClaimTemplates")
 
 
 def owner_changes(cluster: Cluster, goal: Goal, changes: Iterable[Change]) -> list[Change]:
@@ -28,6 +28,11 @@ def owner_changes(cluster: Cluster, goal: Goal, changes: Iterable[Change]) -> li
         elif not (isinstance(change, Create) and isinstance(change.obj, Pod)):  # a controller makes that
             found.append(change)
     return merged(found)
+
+
+def of_claim_templates(edits: Iterable[Edit]) -> list[Edit]:
+    """Pick the edits of a StatefulSet's claim templates, which only creating it again can make."""
+    return [edit for edit in edits if edit.path[:2] == _CLAIM_TEMPLATES]
 
 
 def _for_pod(goal: Goal, pod: Pod, edits: tuple[Edit, ...]) -> Iterator[Change]:
@@ -48,7 +53,7 @@ def _for_claim(
 ) -> Iterator[Change]:
     """Change a StatefulSet's claim in its template. A deleted claim is made anew with its pod."""
     workload, pod = goal.workload, goal.pod
-    templates = WorkloadManifest(workload).at(CLAIM_TEMPLATES) if isinstance(workload, StatefulSet) else None
+    templates = WorkloadManifest(workload).at(_CLAIM_TEMPLATES) if isinstance(workload, StatefulSet) else None
     names = [(each.get("metadata") or {}).get("name") for each in templates or ()]
     index = next((i for i, name in enumerate(names) if pod and claim.name == f"{name}-{pod.name}"), None)
     settings = [edit for edit in edits if edit.action == "set" and edit.path[0] == "spec"]
@@ -56,7 +61,7 @@ def _for_claim(
         yield Patch(claim, edits)
     elif settings:
         yield Patch(
-            workload, tuple(Edit("set", (*CLAIM_TEMPLATES, index, *e.path), e.value) for e in settings)
+            workload, tuple(Edit("set", (*_CLAIM_TEMPLATES, index, *e.path), e.value) for e in settings)
         )
         for other in cluster.all(PersistentVolumeClaim, claim.namespace):
             if other.name.rpartition("-")[0] == claim.name.rpartition("-")[0] and not other.spec.volume_name:

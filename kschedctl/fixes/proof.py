@@ -6,15 +6,15 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TypeGuard
 
 from kschedctl.admission.field_errors import RejectedError
-from kschedctl.api.changes import Change, Delete, Edit, Patch, apply_edits
-from kschedctl.api.decoding import from_document
+from kschedctl.api.changes import Change, Delete, Patch
 from kschedctl.api.meta import Object
 from kschedctl.api.pod import Pod
 from kschedctl.controllers.base import Controller
+from kschedctl.controllers.manifest import edited
 from kschedctl.controllers.registry import controller_for
 from kschedctl.errors import InputError
 from kschedctl.fixes.goal import Goal
-from kschedctl.fixes.owner_changes import CLAIM_TEMPLATES, owner_changes
+from kschedctl.fixes.owner_changes import of_claim_templates, owner_changes
 from kschedctl.simulation.moves import Move
 from kschedctl.simulation.simulation import Simulation
 
@@ -103,9 +103,9 @@ def _start(simulation: Simulation, goal: Goal, changes: Sequence[Change]) -> Con
     for change in owned:
         if isinstance(change, Patch) and change.target is goal.workload:
             # Claim templates cannot be changed, so the workload is first created again with them.
-            if recreated := [edit for edit in change.edits if edit.path[:2] == CLAIM_TEMPLATES]:
-                cluster.put(_edited(workload, recreated))
-            workload = _edited(workload, change.edits)
+            if recreated := of_claim_templates(change.edits):
+                cluster.put(edited(workload, recreated))
+            workload = edited(workload, change.edits)
         elif isinstance(change, Delete) and isinstance(change.target, Pod) and change.target in goal.pending:
             queue.remove(change.target)
         else:
@@ -123,8 +123,3 @@ def patches_pod(change: Change) -> TypeGuard[Patch]:
 
 def _is_copy(pod: Pod, manifest: Object) -> bool:
     return isinstance(manifest, Pod) and pod.controller is None and pod.name.startswith(manifest.name)
-
-
-def _edited(obj: Object, edits: Iterable[Edit]) -> Object:
-    apply_edits(document := obj.document(), edits)
-    return from_document(type(obj), document, obj.origin, obj.namespace)

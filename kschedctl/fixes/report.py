@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import cast
 
 from kschedctl.api.changes import Change, Create, Delete, Patch, apply_edits
 from kschedctl.api.meta import Document
@@ -13,8 +12,9 @@ from kschedctl.api.pod import Pod
 from kschedctl.autoscalers.records import SettingRemedy
 from kschedctl.fixes.goal import Goal
 from kschedctl.fixes.kubectl import Kubectl, lacking_template
-from kschedctl.fixes.owner_changes import CLAIM_TEMPLATES, owner_changes
+from kschedctl.fixes.owner_changes import of_claim_templates, owner_changes
 from kschedctl.fixes.ownership import manager_of, service_behind
+from kschedctl.fixes.proof import patches_pod
 from kschedctl.fixes.ranking import Harm
 from kschedctl.fixes.search import MOST_FIXES, Fix
 from kschedctl.framework.remedy import Kind
@@ -55,7 +55,7 @@ def fix_report(state: State, goal: Goal, fix: Fix) -> FixReport | None:
             return None
         owned, remark = [], lacking_template(state.cluster, goal)
     patch = next((each for each in owned if isinstance(each, Patch) and each.target is goal.workload), None)
-    if patch and any(edit.path[:2] == CLAIM_TEMPLATES for edit in patch.edits):  # which makes the new claims
+    if patch and of_claim_templates(patch.edits):  # which makes the new claims
         owned = [
             each
             for each in owned
@@ -67,12 +67,9 @@ def fix_report(state: State, goal: Goal, fix: Fix) -> FixReport | None:
     if manager is not None and not manager.next_sync:
         owned = []
     try:
-        own = (
-            each
-            for each in owned
-            if goal.is_manifest and isinstance(each, Patch) and each.target is goal.workload
-        )
-        changes = [_document(each, own) for each in fix.changes]
+        # A change is written against what the user gave: for a manifest's pod, that is the manifest.
+        given = patch if goal.is_manifest else None
+        changes = [_document(given if given and patches_pod(each) else each) for each in fix.changes]
         commands = [remark] if remark else list(Kubectl(state, goal, fix, manager).commands(owned))
         documents = list(map(_document, owned))
     except LookupError:
@@ -125,12 +122,9 @@ def for_replica(report: FixReport, model: Pod, pod: Pod) -> FixReport:
     return replace(report, changes=list(map(retargeted, report.changes)))
 
 
-def _document(change: Change, in_manifest: Iterable[Change] = ()) -> Document:
-    """Write a change against the object as the user gave it: for a manifest's pod, that is the manifest."""
+def _document(change: Change) -> Document:
     if isinstance(change, Create):
         return {"action": "create", "object": change.obj.document()}
-    if isinstance(change, Patch) and isinstance(change.target, Pod):
-        change = cast(Patch, next(iter(in_manifest), change))
     target = change.target
     reference = {
         "kind": target.kind or type(target).__name__,
