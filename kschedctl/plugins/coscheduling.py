@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from kschedctl.plugin import Args, NodeInfo, Plugin, Pod, State, Status, unresolvable, unschedulable, wait
@@ -41,10 +42,9 @@ class Coscheduling(Plugin):
 
     def queue_key(self, pod: Pod) -> tuple[Any, ...]:
         """Sort a gang's members together, so that two gangs do not each take half of the room."""
-        gang, created = self._gang(pod), pod.metadata.creation_timestamp
-        if gang is not None:
+        if (gang := self._gang(pod)) is not None:
             return -pod.priority, gang.created, gang.key
-        return -pod.priority, created.timestamp() if created else math.inf, ""
+        return -pod.priority, _seconds(pod.metadata.creation_timestamp), ""
 
     def pre_filter(self, state: State, pod: Pod) -> Status | None:
         if (gang := self._gang(pod)) is None or (count := 1 + len(self._siblings(pod))) >= gang.min_member:
@@ -91,8 +91,7 @@ class Coscheduling(Plugin):
     def _gang(self, pod: Pod) -> _Gang | None:
         if (group := self.handle.get("PodGroup", pod.labels.get(GROUP_LABEL, ""), pod.namespace)) is None:
             return None
-        spec, stamp = group.document().get("spec") or {}, group.metadata.creation_timestamp
-        created = stamp.timestamp() if stamp else math.inf
+        spec, created = group.document().get("spec") or {}, _seconds(group.metadata.creation_timestamp)
         timeout = spec.get("scheduleTimeoutSeconds") or self.args.permit_waiting_time_seconds
         return _Gang(group.key, int(spec.get("minMember") or 0), int(timeout), created)
 
@@ -119,3 +118,8 @@ class Coscheduling(Plugin):
 
 def _together(pod: Pod, other: Pod) -> bool:
     return other.namespace == pod.namespace and other.labels.get(GROUP_LABEL) == pod.labels.get(GROUP_LABEL)
+
+
+def _seconds(created: datetime | None) -> float:
+    """Return a time of creation as a sort key. What has none is yet to be created."""
+    return created.timestamp() if created else math.inf

@@ -35,13 +35,12 @@ class _Images(Follower):
             self._add(node)
 
     def follow(self, moves: Sequence[PodDelta], revisions: Sequence[Revision]) -> None:
-        for kind, before, after in revisions:
-            if kind is Node:
-                self._holders.clear()
-            if kind is Node and before is not None:
+        for _, before, after in (each for each in revisions if each.kind is Node):
+            self._holders.clear()
+            if before is not None:
                 for name in {name for image in before.status.images for name in image.names}:
                     del self._sizes[name][before.name]
-            if kind is Node and after is not None:
+            if after is not None:
                 self._add(after)
 
     def holders(self, name: str) -> tuple[Ints, int]:

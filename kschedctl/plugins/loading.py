@@ -19,7 +19,7 @@ from kschedctl.plugins.registry import Registry
 ENTRY_POINT_GROUP = "kschedctl.plugins"
 
 
-def load_plugins(files: Iterable[str] = ()) -> Registry:
+def load_plugins(files: Iterable[str]) -> Registry:
     """Return a registry with our plugins, those of installed packages, and those of the files."""
     registry = Registry()
     for entry in entry_points(group=ENTRY_POINT_GROUP):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kschedctl.api.paths import Path
+from kschedctl.api.paths import Path, maps_in
 from kschedctl.api.pod import Pod
 from kschedctl.cluster.table import Ints
 from kschedctl.cluster.view import View
@@ -31,15 +31,11 @@ def _uses(pod: Pod) -> Iterator[tuple[str, Path]]:
         yield "UserNamespacesHostNetworkSupport", ("spec", "hostUsers")
     for group in ("containers", "initContainers"):
         for index, container in enumerate(spec.get(group) or ()):
-            if "RestartAllContainers" in _values(container.get("restartPolicyRules"), "action"):
+            actions = (rule.get("action") for rule in maps_in(container, "restartPolicyRules"))
+            if "RestartAllContainers" in actions:
                 yield "RestartAllContainersOnContainerExits", ("spec", group, index, "restartPolicyRules")
-            if any(_values(container.get("volumeMounts"), "bindMountOptions")):
+            if any(mount.get("bindMountOptions") for mount in maps_in(container, "volumeMounts")):
                 yield "VolumeBindMountOptions", ("spec", group, index, "volumeMounts")
-
-
-def _values(items: object, key: str) -> list[object]:
-    """Collect `key` from a list of maps, which may be anything: nothing has checked these fields' types."""
-    return [item.get(key) for item in items if isinstance(item, dict)] if isinstance(items, list) else []
 
 
 @dataclass(eq=False)

@@ -7,7 +7,7 @@ from contextlib import suppress
 import msgspec
 import numpy as np
 
-from kschedctl.api.meta import OwnerReference, Value
+from kschedctl.api.meta import OwnerReference, Value, annotations_of
 from kschedctl.cluster.cluster import Cluster
 from kschedctl.cluster.table import Ints
 from kschedctl.framework.cycle import Cycle
@@ -32,7 +32,7 @@ def _nodes_by_avoided_controller(cluster: Cluster) -> dict[tuple[str, str], list
     """Index the nodes by the kind and UID of each controller that they avoid."""
     found: dict[tuple[str, str], list[int]] = {}
     for row, node in enumerate(cluster.nodes.rows):
-        annotations = node.document().get("metadata", {}).get("annotations") or {}
+        annotations = annotations_of(node)
         with suppress(KeyError, TypeError, msgspec.DecodeError):  # upstream ignores what it cannot read
             for entry in msgspec.json.decode(annotations[ANNOTATION], type=_AvoidPods).prefer_avoid_pods:
                 controller = entry.pod_signature.pod_controller

@@ -30,7 +30,7 @@ from kschedctl.api.versions import Behaviours
 from kschedctl.cluster.claims import bind_claim
 from kschedctl.cluster.cluster import Cluster
 from kschedctl.plugins.volumes.claims import class_of, volume_of
-from kschedctl.plugins.volumes.migration import BY_PLUGIN
+from kschedctl.plugins.volumes.migration import driver_of
 from kschedctl.plugins.volumes.provisioning import mismatch
 from kschedctl.plugins.volumes.stock import Stock
 
@@ -119,18 +119,13 @@ def _default_class(cluster: Cluster) -> StorageClass | None:
     return max(defaults, key=lambda each: each.metadata.creation_timestamp or LONG_AGO, default=None)
 
 
-def _driver(storage_class: StorageClass) -> str:
-    migration = BY_PLUGIN.get(storage_class.provisioner)
-    return migration.driver if migration else storage_class.provisioner
-
-
 def _topology_keys(
     cluster: Cluster, claim: PersistentVolumeClaim, storage_class: StorageClass, node: Node
 ) -> tuple[str, ...]:
     """Return the labels that tie a new volume to its place: the driver's, else the usual ones."""
     csi_node = cluster.get(CSINode, node.name)
     for driver in csi_node.spec.drivers if csi_node else ():
-        if driver.name == _driver(storage_class) and driver.topology_keys:
+        if driver.name == driver_of(storage_class) and driver.topology_keys:
             return driver.topology_keys
     if "ReadWriteMany" in claim.spec.access_modes:
         return ()
@@ -144,7 +139,7 @@ def _provision(
     spec = PersistentVolumeSpec(
         access_modes=claim.spec.access_modes,
         capacity=ResourceList(claim.spec.resources.requests),
-        csi=CSISource(_driver(storage_class), name),
+        csi=CSISource(driver_of(storage_class), name),
         node_affinity=VolumeNodeAffinity(reach),
         storage_class_name=storage_class.name,
         volume_mode=claim.spec.volume_mode,

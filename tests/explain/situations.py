@@ -139,11 +139,12 @@ def _static_volume(made, class_name):
     return [*nodes(1), manual, made, claim("data", class_name), *mine]
 
 
-def _terminating_on_a_dead_node():
+def _terminating_on_a_dead_node(*taints):
     stored, first, second = ready(running(make("StatefulSet", replicas=2), ["n1", "dead"]))
     second["metadata"]["deletionTimestamp"] = EARLIER
     stored["status"] = {"replicas": 2, "readyReplicas": 1, "observedGeneration": 1}
     dead = broken("dead", "unreachable", "Kubelet stopped posting node status.")
+    dead["spec"]["taints"] += taints
     return [
         *nodes(1),
         dead,
@@ -262,5 +263,10 @@ SITUATIONS = {
     ),
     "a replica is terminating on a dead node": Situation(
         _terminating_on_a_dead_node(), "web-1.*dead", "out-of-service"
+    ),
+    "a replica is terminating on a node that is out of service already": Situation(
+        _terminating_on_a_dead_node(taint("node.kubernetes.io/out-of-service", "nodeshutdown", "NoExecute")),
+        "web-1.*dead",
+        "which finalizer",
     ),
 }

@@ -26,6 +26,13 @@ def with_gpu(name, count):
     return node(name, allocatable={GPU: str(count)}, labels={f"{GPU}.present": "true"})
 
 
+def not_ready_and_dedicated():
+    made = broken("a", "not-ready", "cni config uninitialized")
+    # Every DaemonSet tolerates the first.
+    made["spec"]["taints"] = [taint("node.kubernetes.io/not-ready", effect="NoExecute"), taint("dedicated")]
+    return made
+
+
 def on_port_80(name, **fields):
     labels = {"svccontroller.k3s.cattle.io/svcname": name}
     ports = [container("lb", ports=[{"containerPort": 80, "hostPort": 80}])]
@@ -78,6 +85,15 @@ KINDS = {
         ],
         "calico-node-x is not running",
         "Get kube-system/calico-node-x running",
+    ),
+    "the network plugin lacks a toleration": Situation(
+        [
+            not_ready_and_dedicated(),
+            make("DaemonSet", "calico-node"),
+            pod(tolerations=[{"key": "dedicated"}]),
+        ],
+        "calico-node has no pod on a: it does not tolerate dedicated",
+        "a toleration for dedicated with",
     ),
     "the partner is on a cordoned node": Situation(
         [

@@ -13,7 +13,7 @@ from kschedctl.api.storage import CSINode, PersistentVolume, PersistentVolumeCla
 from kschedctl.autoscalers.karpenter.requirements import NO_REQUIREMENTS, Requirements
 from kschedctl.cluster.cluster import Cluster
 from kschedctl.plugins.volumes.claims import class_of, mounts_of, volume_of
-from kschedctl.plugins.volumes.migration import BY_PLUGIN, MIGRATIONS
+from kschedctl.plugins.volumes.migration import MIGRATIONS, driver_of
 
 # A driver, and the key of a claim.
 Attached = set[tuple[str, str]]
@@ -94,8 +94,7 @@ def _driver(cluster: Cluster, claim: PersistentVolumeClaim) -> Iterator[str]:
         elif volume.spec.aws_elastic_block_store:
             yield MIGRATIONS["awsElasticBlockStore"].driver
     elif storage_class := class_of(cluster, claim):
-        migration = BY_PLUGIN.get(storage_class.provisioner)
-        yield migration.driver if migration else storage_class.provisioner
+        yield driver_of(storage_class)
 
 
 def can_attach(csi_node: CSINode | None, attached: Attached) -> bool:

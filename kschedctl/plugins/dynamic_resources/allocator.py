@@ -74,7 +74,7 @@ def allocate(state: AllocatedState, node: int, claims: Sequence[DeviceClaim]) ->
         return Verdict(SUCCESS), grants
     if ending is Ending.CONFLICT:
         (claim, request, option, device), *_ = grants
-        message = f"claim {CLAIM}, request {option.name or request.name}: cannot add device {device.id} "
+        message = f"{_subject(request, option)}: cannot add device {device.id} "
         message += "because a claim constraint would not be satisfied"
         return Verdict(error(message), claim), []
     if ending is Ending.ERROR:
@@ -83,6 +83,10 @@ def allocate(state: AllocatedState, node: int, claims: Sequence[DeviceClaim]) ->
         return Verdict(GAVE_UP), []
     is_invalid = state.pools.is_revised and any(p.error and p.is_complete for p in builder.pools)
     return Verdict(INVALID_POOLS if is_invalid else NO_DEVICES), []
+
+
+def _subject(request: Request, option: Option) -> str:
+    return f"claim {CLAIM}, request {option.name or request.name}"
 
 
 class _ProblemBuilder:
@@ -113,7 +117,7 @@ class _ProblemBuilder:
         return tuple(self._choice(index, claim, request, option) for option in options)
 
     def _choice(self, index: int, claim: DeviceClaim, request: Request, option: Option) -> Choice:
-        subject = f"claim {CLAIM}, request {option.name or request.name}"
+        subject = _subject(request, option)
         if option.admin_access and "DRAAdminAccess" not in self._state.gates:
             raise _RefusalError(index, f"{subject}: admin access is requested, but the feature is disabled")
         constraints = {

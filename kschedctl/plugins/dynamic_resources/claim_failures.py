@@ -119,7 +119,7 @@ class NoClass(Failure):
         return f"DeviceClass {quoted(self.option.device_class_name)} does not exist"
 
     def field(self) -> Path:
-        return self.wanted.use.field if self.wanted.use else ()
+        return self.wanted.field
 
     def notes(self, nodes: Ints) -> Iterator[str]:
         yield f"The cluster has {listed(self.known, 6)}." if self.known else "The cluster has no DeviceClass."

@@ -18,6 +18,7 @@ from kschedctl.api.devices import (
     ResourceClaimSpec,
     ResourceClaimStatus,
 )
+from kschedctl.api.paths import Path
 from kschedctl.api.pod import Pod
 from kschedctl.api.requests import Accounting, pod_requests, sizing
 from kschedctl.api.versions import Behaviours
@@ -43,6 +44,14 @@ class UnallocatedClaim(NamedTuple):
     @property
     def devices(self) -> DeviceClaim:
         return self.claim.spec.devices
+
+    @property
+    def field(self) -> Path:
+        return self.use.field if self.use else ("spec", "containers")
+
+    @property
+    def title(self) -> str:
+        return self.use.title if self.use else ""
 
 
 class _NodeResults:

@@ -28,7 +28,7 @@ from kschedctl.plugins.dynamic_resources.claims import users_of
 from kschedctl.plugins.dynamic_resources.plan import Plan, UnallocatedClaim
 from kschedctl.plugins.dynamic_resources.pools import PoolDevice
 
-_OBSTACLES = {
+_BARRIERS = {
     Blocker.HELD: Barrier.CROWDED,
     Blocker.USED_UP: Barrier.CROWDED,
     Blocker.TAINTED: Barrier.UNAVAILABLE,
@@ -166,10 +166,10 @@ class Shortfall(DeviceFailure):
 
     @property
     def barrier(self) -> Barrier:
-        return _OBSTACLES.get(self.blocker, Barrier.EXCLUDED)
+        return _BARRIERS.get(self.blocker, Barrier.EXCLUDED)
 
     def field(self) -> Path:
-        return self.wanted.use.field if self.wanted.use else ("spec", "containers")
+        return self.wanted.field
 
     def problem(self) -> str:
         use, options = self.wanted.use, self.request.options
@@ -246,12 +246,12 @@ class Shortfall(DeviceFailure):
         if self.barrier is Barrier.CROWDED:
             yield from self._freeing_remedies(node, tally.devices(Blocker.HELD, Blocker.USED_UP))
         if self.wanted.use is not None:
-            yield from self._edits(tally, self.wanted.use.title)
+            yield from self._edits(tally)
 
-    def _edits(self, tally: Tally, title: str) -> Iterator[Remedy]:
+    def _edits(self, tally: Tally) -> Iterator[Remedy]:
         wanted, option = self.wanted, tally.option
         path = path_of(wanted, self.request, option)
-        name = f"request {self.request.name_of(option)} of {title}"
+        name = f"request {self.request.name_of(option)} of {wanted.title}"
         if free := len(tally.devices(Blocker.NONE)):
             edits = [Edit("set", (*path, "count"), free)]
             edits += [Edit("set", (*path, "allocationMode"), "ExactCount")] * option.takes_all
@@ -284,19 +284,15 @@ class Constrained(DeviceFailure):
 
     barrier = Barrier.UNAVAILABLE
 
-    @property
-    def _title(self) -> str:
-        return self.wanted.use.title if self.wanted.use else ""
-
     def field(self) -> Path:
-        return self.wanted.use.field if self.wanted.use else ()
+        return self.wanted.field
 
     def problem(self) -> str:
         rules = (
             f"{'the same' if each.match_attribute else 'a different'} {each.attribute}"
             for each in self.wanted.devices.constraints
         )
-        return f"{self._title} needs devices with {listed(rules)}"
+        return f"{self.wanted.title} needs devices with {listed(rules)}"
 
     def found(self, nodes: Ints) -> str:
         node, claim = int(nodes[0]), self.wanted.devices
@@ -310,9 +306,11 @@ class Constrained(DeviceFailure):
     def remedies(self, node: int) -> Iterator[Remedy]:
         yield from self._freeing_remedies(node)
         for index, constraint in enumerate(self.wanted.devices.constraints):
-            summary = f"drop the constraint on {constraint.attribute} from {self._title}"
+            summary = f"drop the constraint on {constraint.attribute} from {self.wanted.title}"
             changes = editing(self.wanted, Edit("remove", ("constraints", index)))
-            yield Remedy(Kind.DROP_RULE, self._title, summary, changes, "the devices may work badly together")
+            yield Remedy(
+                Kind.DROP_RULE, self.wanted.title, summary, changes, "the devices may work badly together"
+            )
 
 
 @dataclass(eq=False)

@@ -34,7 +34,6 @@ from kschedctl.phrases import counted, listed, near_miss, they_have
 
 _RULES: Path = ("spec", "affinity", "nodeAffinity")
 _TERMS: Path = (*_RULES, REQUIRED, "nodeSelectorTerms")
-_PLATFORM_LABELS = (OS, ARCH)
 # arm64 is no slip for amd64.
 _PLATFORMS = {"amd64", "arm64", "arm", "ppc64le", "s390x", "riscv64", "linux", "windows"}
 _MASTER, _CONTROL_PLANE = f"{ROLE_PREFIX}master", f"{ROLE_PREFIX}control-plane"
@@ -108,7 +107,11 @@ class Unmet(Mismatch):
 class UnmetLabel(Unmet):
     @property
     def pointer(self) -> Pointer:
-        return Pointer.PLATFORM if self.requirement.key.endswith(_PLATFORM_LABELS) else Pointer.SELECTOR
+        return Pointer.PLATFORM if self._is_platform else Pointer.SELECTOR
+
+    @property
+    def _is_platform(self) -> bool:
+        return self.requirement.key.endswith((OS, ARCH))
 
     @cached_property
     def slips(self) -> Mask:
@@ -150,11 +153,7 @@ class UnmetLabel(Unmet):
         cluster, wanted = self.cycle.cluster, self.requirement
         if wanted.operator not in ("In", "Exists") or meeting(cluster, (wanted,)).any():
             return None
-        if (
-            wanted.key.endswith(_PLATFORM_LABELS)
-            and set(wanted.values) <= _PLATFORMS
-            and "beta." not in wanted.key
-        ):
+        if self._is_platform and set(wanted.values) <= _PLATFORMS and "beta." not in wanted.key:
             return None
         if wanted.key == _MASTER and (
             roles := set(label_column(cluster, _CONTROL_PLANE).distinct()) - {None}
@@ -176,7 +175,7 @@ class UnmetLabel(Unmet):
     def advice(self) -> str:
         if self.correction is not None or not self.where.all():
             return ""
-        if self.pointer is Pointer.PLATFORM:
+        if self._is_platform:
             return (
                 f"Add a node with {self.requirement}, "
                 "or run an image built for these nodes and drop the rule."
@@ -195,19 +194,10 @@ class UnmetLabel(Unmet):
                 Kind.CORRECT_TYPO, wanted.key, f"correct {wanted} to {self.correction}", changes, risk
             )
             return
-        if (
-            wanted.key.endswith(_PLATFORM_LABELS) and value is not None
-        ):  # the pod would be scheduled, and never start
+        if self._is_platform and value is not None:  # the pod would be scheduled, and never start
             return
         if value is not None and (widened := self.widened(value)) is not None:
-            risk = f"the pod leaves the nodes chosen for it, and may depend on {wanted}"
-            yield Remedy(
-                Kind.LEAVE_POOL,
-                wanted.key,
-                f"change {wanted} to {widened}",
-                self.editing(*self.rewritten(widened)),
-                risk,
-            )
+            yield self._leaving(f"change {wanted} to {widened}", *self.rewritten(widened))
         if value is None and wanted.operator in ("In", "Exists") and not is_managed_label(wanted.key):
             value = wanted.values[0] if wanted.values else "true"
             patch = Patch(target, (Edit("set", ("metadata", "labels", wanted.key), value),))
@@ -229,11 +219,11 @@ class UnmetLabel(Unmet):
     def rewritten(self, requirement: Requirement) -> Iterator[Edit]: ...
 
     def dropped(self) -> Iterator[Remedy]:
-        changes = self.editing(Edit("remove", self.path))
+        yield self._leaving(f"drop the need for {self.requirement}", Edit("remove", self.path), size=0.9)
+
+    def _leaving(self, summary: str, *edits: Edit, size: float = Remedy.size) -> Remedy:
         risk = f"the pod leaves the nodes chosen for it, and may depend on {self.requirement}"
-        yield Remedy(
-            Kind.LEAVE_POOL, self.requirement.key, f"drop the need for {self.requirement}", changes, risk, 0.9
-        )
+        return Remedy(Kind.LEAVE_POOL, self.requirement.key, summary, self.editing(*edits), risk, size)
 
 
 class UnmetSelector(UnmetLabel):

@@ -25,9 +25,10 @@ from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.failure import Floats
 from kschedctl.plugins.volumes.claims import Mounts, class_of, volume_of
 from kschedctl.plugins.volumes.migration import (
-    BY_PLUGIN,
     MIGRATIONS,
     Migration,
+    driver_of,
+    migration_of_class,
     translation_error,
     zones_label,
 )
@@ -150,9 +151,8 @@ def attachments(cycle: Cycle, mounts: Mounts, csi_node: CSINode | None) -> set[A
 def _of_claim(cluster: Cluster, claim: PersistentVolumeClaim) -> Iterator[_Candidate]:
     if (volume := volume_of(cluster, claim)) is None:
         if (storage_class := class_of(cluster, claim)) is not None:
-            migration = BY_PLUGIN.get(storage_class.provisioner)
-            driver = migration.driver if migration else storage_class.provisioner
-            yield Attachment(driver, f"the volume to come for {claim.key}"), migration
+            awaited = Attachment(driver_of(storage_class), f"the volume to come for {claim.key}")
+            yield awaited, migration_of_class(storage_class)
     elif volume.spec.csi is not None:
         yield Attachment(volume.spec.csi.driver, volume.spec.csi.volume_handle), None
     elif (disk := volume.spec.disk) is not None and not translation_error(volume):

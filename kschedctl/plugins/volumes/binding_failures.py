@@ -18,7 +18,7 @@ from kschedctl.framework.failure import Barrier, Floats
 from kschedctl.framework.remedy import Kind, Remedy
 from kschedctl.framework.status import Status, unresolvable
 from kschedctl.phrases import counted, listed, quoted, they_have
-from kschedctl.plugins.volumes.claims import ClaimFailure
+from kschedctl.plugins.volumes.claim_failures import ClaimFailure
 from kschedctl.plugins.volumes.provisioning import NOT_REPORTED, mismatch, reach_of
 from kschedctl.plugins.volumes.stock import Shelf, shelves_by_class
 

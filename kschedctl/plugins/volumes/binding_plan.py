@@ -17,17 +17,8 @@ from kschedctl.framework.failure import Failure, Refusal
 from kschedctl.framework.status import error
 from kschedctl.phrases import quoted
 from kschedctl.plugins.volumes import binding_failures as unserved
-from kschedctl.plugins.volumes.claims import (
-    MissingClaim,
-    MissingVolume,
-    Unbound,
-    UnusableClaim,
-    Use,
-    class_of,
-    ownership_error,
-    uses_of,
-    volume_of,
-)
+from kschedctl.plugins.volumes.claim_failures import MissingClaim, MissingVolume, Unbound, UnusableClaim
+from kschedctl.plugins.volumes.claims import Use, class_of, ownership_error, uses_of, volume_of
 from kschedctl.plugins.volumes.migration import migration_of, translated_affinity, translation_error
 from kschedctl.plugins.volumes.provisioning import largest_provisionable, needs_capacity, reach_of
 from kschedctl.plugins.volumes.stock import Stock

@@ -27,14 +27,8 @@ from kschedctl.plugins.volumes.attachments import (
     node_limits,
     possible_attachments,
 )
-from kschedctl.plugins.volumes.claims import (
-    MissingClaim,
-    Mounts,
-    VolumePlugin,
-    mounts_of,
-    ownership_error,
-    uses_of,
-)
+from kschedctl.plugins.volumes.claim_failures import MissingClaim
+from kschedctl.plugins.volumes.claims import Mounts, VolumePlugin, mounts_of, ownership_error, uses_of
 from kschedctl.plugins.volumes.migration import MIGRATIONS
 from kschedctl.plugins.volumes.usage import HasEphemeral, Load, Usage, UsageCache, Usages, VolumeCount
 

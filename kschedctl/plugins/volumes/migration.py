@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from kschedctl.api.node import BETA_REGION, BETA_ZONE, REGION, ZONE
 from kschedctl.api.selectors import NodeSelector, NodeSelectorTerm, Requirement
-from kschedctl.api.storage import CSINode, PersistentVolume
+from kschedctl.api.storage import CSINode, PersistentVolume, StorageClass
 from kschedctl.api.versions import Behaviours
 
 
@@ -40,7 +40,17 @@ MIGRATIONS = {
     ),
     "portworxVolume": Migration("kubernetes.io/portworx-volume", "pxd.portworx.com", opt_in=True),
 }
-BY_PLUGIN = {migration.in_tree_plugin: migration for migration in MIGRATIONS.values()}
+_BY_PLUGIN = {migration.in_tree_plugin: migration for migration in MIGRATIONS.values()}
+
+
+def migration_of_class(storage_class: StorageClass) -> Migration | None:
+    return _BY_PLUGIN.get(storage_class.provisioner)
+
+
+def driver_of(storage_class: StorageClass) -> str:
+    """Return the driver that makes the class's volumes. For an in-tree plugin, that is its successor."""
+    migration = migration_of_class(storage_class)
+    return migration.driver if migration else storage_class.provisioner
 
 
 def migration_of(volume: PersistentVolume) -> Migration | None:

@@ -18,16 +18,8 @@ from kschedctl.framework.failure import Barrier, Failure, Refusal, pod_name
 from kschedctl.framework.remedy import Remedy, moving
 from kschedctl.framework.status import SKIP, SUCCESS, Status, error, unschedulable
 from kschedctl.phrases import listed
-from kschedctl.plugins.volumes.claims import (
-    ClaimFailure,
-    MissingClaim,
-    Mounts,
-    UnusableClaim,
-    Use,
-    VolumePlugin,
-    mounts_of,
-    uses_of,
-)
+from kschedctl.plugins.volumes.claim_failures import ClaimFailure, MissingClaim, UnusableClaim
+from kschedctl.plugins.volumes.claims import Mounts, Use, VolumePlugin, mounts_of, uses_of
 
 _EXCLUSIVE_DISKS = ("gcePersistentDisk", "awsElasticBlockStore", "iscsi", "rbd")
 _EXCLUSIVE_CLAIMS = StateKey[list[Use]]('cannot read "PreFilterVolumeRestrictions" from cycleState')

@@ -16,19 +16,14 @@ from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.failure import Failure
 from kschedctl.framework.status import SKIP, SUCCESS, Status, unresolvable
 from kschedctl.phrases import listed, they_have
-from kschedctl.plugins.volumes.claims import (
+from kschedctl.plugins.volumes.claim_failures import (
     ClaimFailure,
     MissingClaim,
     MissingVolume,
     Unbound,
     UnusableClaim,
-    Use,
-    VolumePlugin,
-    class_of,
-    not_found,
-    uses_of,
-    volume_of,
 )
+from kschedctl.plugins.volumes.claims import Use, VolumePlugin, class_of, not_found, uses_of, volume_of
 
 # Each label of a volume, and the node label that stands in if the node lacks that one.
 _KEYS = {BETA_ZONE: ZONE, BETA_REGION: REGION, ZONE: ZONE, REGION: REGION}

@@ -19,14 +19,14 @@ from kschedctl.framework.status import Code
 from kschedctl.phrases import listed
 from kschedctl.plugins.inter_pod_affinity.failures import AntiAffinityUnmet, ExistingAntiAffinityUnmet
 from kschedctl.plugins.node_resources.slips import tiny_memory_slip
-from kschedctl.questions.explain.nodes import NodeReporter, margin_sentence
+from kschedctl.questions.explain.margin import margin_sentence
+from kschedctl.questions.explain.nodes import NodeReporter
 from kschedctl.questions.explain.records import (
     Advice,
     Analysis,
     CauseReport,
     GroupReport,
     Lead,
-    NodeReport,
     VictimReport,
 )
 from kschedctl.questions.explain.remarks import remarks_on_choice
@@ -99,7 +99,7 @@ def analyse(simulation: Simulation, attempt: Attempt, diagnosis: Diagnosis, dept
             )
         ),
         advice=_true_remedy(simulation, root) or list(map(Advice, _advice(attempt, relevant))),
-        margin=_margin(chosen, [reporter.report(node) for node in rivals]),
+        margin=margin_sentence(chosen if len(chosen) == 2 else list(map(reporter.report, rivals))),
         preemption=attempt.post_filter.explanation if attempt.post_filter else "",
         victims=_victims(simulation, attempt),
         trace=attempt.cycle.trace or [],
@@ -218,11 +218,6 @@ def _group_report(attempt: Attempt, group: Group, worded: bool) -> GroupReport:
         [name for name, unasked in attempt.filtering.unasked.items() if unasked[group.nodes].all()],
         group.is_meant,
     )
-
-
-def _margin(chosen: list[NodeReport], rivals: list[NodeReport]) -> str:
-    pair = chosen if len(chosen) == 2 else rivals
-    return margin_sentence(*pair) if len(pair) == 2 and all(node.total is not None for node in pair) else ""
 
 
 def _victims(simulation: Simulation, attempt: Attempt) -> list[VictimReport]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -85,7 +85,7 @@ def autoscaler_word(
         if differs or said.coming or not outlook.refusals:
             lines.append(f"{'But ' * differs}{said.quotation}")
         if differs and is_coming:
-            lines += _refusal_lines(each for each in said.refusals if each.why < Why.BACKOFF)
+            lines += (each.sentence for each in said.refusals if each.why < Why.BACKOFF)
             is_coming, advice = False, _advice(simulation, pod, said.refusals)
     elif is_today and is_coming and not outlook.on_their_way and wait > TIME_TO_JOIN:
         is_coming, differs, advice = False, True, (_silence(outlook, wait),)
@@ -126,15 +126,11 @@ def _lines(outlook: Outlook) -> Iterator[str]:
         yield sentence(f"{who} would not add {what}: {nearest.summary}")
     unselected = [each for each in rest if each.why is Why.LABEL]
     shown = [each for each in rest if len(unselected) < 2 or each.why is not Why.LABEL]
-    yield from _refusal_lines(shown[: _MOST_POOLS - 1])
+    yield from (each.sentence for each in shown[: _MOST_POOLS - 1])
     if hidden := len(shown[_MOST_POOLS - 1 :]):
         yield f"For {counted(hidden, 'more pool')}, see -o json."
     if len(unselected) > 1:
         yield f"{len(unselected)} other pools lack the labels that the pod selects."
-
-
-def _refusal_lines(refusals: Iterable[Refusal]) -> Iterator[str]:
-    return (each.sentence for each in refusals)
 
 
 def _advice(simulation: Simulation, pod: Pod, refusals: Sequence[Refusal]) -> tuple[Advice, ...]:

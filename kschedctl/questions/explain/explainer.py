@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Container, Hashable, Iterator, Sequence
+from collections.abc import Collection, Container, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
@@ -21,6 +21,7 @@ from kschedctl.framework.diagnosis import Diagnosis
 from kschedctl.framework.schedule_one import Outcome
 from kschedctl.phrases import listed, roughly
 from kschedctl.plugins.node_resources.slips import tiny_memory_slip
+from kschedctl.plugins.volumes.claims import claims_of
 from kschedctl.questions.decision import Decision, Observed
 from kschedctl.questions.events import waited
 from kschedctl.questions.explain import partial_input
@@ -40,9 +41,9 @@ from kschedctl.questions.explain.waiting import waiting_on_node, without_pods
 from kschedctl.questions.obstacles.gangs import gang_obstacle
 from kschedctl.questions.obstacles.kueue import kueue_obstacle
 from kschedctl.questions.obstacles.obstacle import Obstacle
+from kschedctl.questions.obstacles.provisioning import provisioning_obstacle
 from kschedctl.questions.obstacles.refusals import refusal_obstacle
 from kschedctl.questions.obstacles.scheduler import is_untried, scheduler_obstacle
-from kschedctl.questions.obstacles.volumes import claims_of, provisioning_obstacle
 from kschedctl.questions.pod_caveats import pod_caveats
 from kschedctl.questions.subjects import Scope
 from kschedctl.simulation.deciding import decide
@@ -260,12 +261,13 @@ class Explainer:
             return []
         if pod.controller is None and pod.name != model.name:
             fixes = (fix.for_pod(pod) for fix in finding.fixes)
-            goal = replace(goal, pod=pod, pending=[pod])
-            return list(filter(None, (fix_report(self._simulation, goal, fix) for fix in fixes)))
+            return self._described(replace(goal, pod=pod, pending=[pod]), fixes)
         if id(finding) not in self._fix_reports:
-            reports = (fix_report(self._simulation, goal, fix) for fix in finding.fixes)
-            self._fix_reports[id(finding)] = list(filter(None, reports))
+            self._fix_reports[id(finding)] = self._described(goal, finding.fixes)
         return [for_replica(report, model, pod) for report in self._fix_reports[id(finding)]]
+
+    def _described(self, goal: Goal, fixes: Iterable[Fix]) -> list[FixReport]:
+        return list(filter(None, (fix_report(self._simulation, goal, fix) for fix in fixes)))
 
     def _situation(
         self, subject: Subject, waiting: WaitingReason | None, obstacle: Obstacle | None
@@ -286,8 +288,8 @@ class Explainer:
         if subject.rejection is None and simulation.profile_for(pod) is None:
             yield (
                 f"It is for the scheduler {pod.scheduler_name}, which is not in the config. "
-                "If no such scheduler "
-                "runs, the pod stays pending without any event. Below is what the default profile would say. "
+                "If no such scheduler runs, the pod stays pending without any event. "
+                "Below is what the default profile would say. "
                 f"To take that as the answer, give --assume-scheduler {pod.scheduler_name}=default-scheduler"
             )
 

@@ -1,4 +1,4 @@
-"""Each plugin's verdict and score for a node, and why one node beats another."""
+"""Each plugin's verdict and score for a node."""
 
 from __future__ import annotations
 
@@ -13,7 +13,6 @@ from kschedctl.framework.diagnosis import Diagnosis
 from kschedctl.framework.interface import ScorePlugin
 from kschedctl.framework.schedule_one import Attempt
 from kschedctl.framework.status import Code
-from kschedctl.phrases import counted, listed
 from kschedctl.questions.explain.records import NodeReport, Score, Verdict
 
 T = TypeVar("T")
@@ -84,22 +83,3 @@ class NodeReporter:
             )
             for name, scores in scoring.plugins.items()
         }
-
-
-def _differences(first: NodeReport, second: NodeReport) -> dict[str, int]:
-    """Return the points by which each plugin puts the first ahead, largest first."""
-    gaps = {name: score.weighted - second.scores[name].weighted for name, score in first.scores.items()}
-    return {name: gap for name, gap in sorted(gaps.items(), key=lambda item: -abs(item[1])) if gap}
-
-
-def margin_sentence(first: NodeReport, second: NodeReport) -> str:
-    """Say why one of two scored nodes beats the other. They may come in either order."""
-    gaps = _differences(first, second)
-    if (margin := sum(gaps.values())) < 0:
-        return margin_sentence(second, first)
-    gains = listed(f"{name} (+{gap})" for name, gap in gaps.items() if gap > 0)
-    losses = listed(f"{name} ({gap})" for name, gap in gaps.items() if gap < 0)
-    how = f"it gains on {gains} and loses on {losses}" if losses else f"it gains on {gains}"
-    if margin == 0:
-        return f"{first.name} ties with {second.name}: {how if gaps else 'every plugin scores them alike'}."
-    return f"{first.name} beats {second.name} by {counted(margin, 'point')}: {how}."

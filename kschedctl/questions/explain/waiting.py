@@ -20,16 +20,16 @@ from kschedctl.framework.remedy import Kind, Remedy
 from kschedctl.phrases import quoted
 from kschedctl.questions.events import age, events_about
 from kschedctl.questions.explain.records import WaitingReason
+from kschedctl.questions.obstacles.attachment import attachment_obstacle
 from kschedctl.questions.obstacles.containers import running_init_container, waiting_container
 from kschedctl.questions.obstacles.obstacle import ObstacleCode
 from kschedctl.questions.obstacles.sandbox import sandbox_obstacle
-from kschedctl.questions.obstacles.volumes import attachment_obstacle
 from kschedctl.questions.obstacles.workloads import never_created
 from kschedctl.questions.subjects import Scope
 from kschedctl.simulation.simulation import Simulation
 
 
-def waiting_on_node(simulation: Simulation, pod: Pod, *, with_fixes: bool = True) -> WaitingReason:
+def waiting_on_node(simulation: Simulation, pod: Pod) -> WaitingReason:
     """Say what a pod that has a node is waiting for."""
     cluster, bound = simulation.cluster, f"bound to {pod.spec.node_name}"
     if (container := waiting_container(pod)) is not None:
@@ -44,17 +44,15 @@ def waiting_on_node(simulation: Simulation, pod: Pod, *, with_fixes: bool = True
         e for e in events_about(cluster, pod) if e.type == "Warning" and e.reason != "FailedScheduling"
     )
     if (event := next(warnings, None)) is not None:
-        reason, message = (
-            event.reason,
-            f"{bound}; {event.reason}{age(event, simulation.basis.now)}: {event.text}",
-        )
+        reason = event.reason
+        message = f"{bound}; {reason}{age(event, simulation.basis.now)}: {event.text}"
     elif obstacle is not None:
         reason, message = "FailedAttachVolume", f"{bound}; {obstacle.summary}"
     elif cluster.node_row(pod.spec.node_name) is None and Node not in simulation.absent_kinds:
         reason, message = "NodeMissing", f"{bound}, which is not in the cluster"
     else:
         reason, message = "Starting", f"{bound}; it is starting, and the kubelet has reported no fault"
-    is_own_rollout = with_fixes and obstacle is not None and obstacle.code is ObstacleCode.MULTI_ATTACH
+    is_own_rollout = obstacle is not None and obstacle.code is ObstacleCode.MULTI_ATTACH
     return WaitingReason(
         pod.key, reason, message, obstacle, _disk_fixes(simulation, pod) if is_own_rollout else []
     )
@@ -68,7 +66,7 @@ def without_pods(simulation: Simulation, scope: Scope) -> Iterator[WaitingReason
             and obstacle.has_remedy
             and (goal := Goal.of_workload(simulation, workload)).is_controlled
         ):
-            fixes = proven(simulation, goal, refusal_remedies(simulation, goal, message))
+            fixes = _proven(simulation, goal, refusal_remedies(simulation, goal, message))
         yield WaitingReason(
             name, reason, message, obstacle, fixes, scope.workloads is not None or not obstacle.is_by_design
         )
@@ -85,14 +83,12 @@ def _disk_fixes(simulation: Simulation, pod: Pod) -> list[FixReport]:
     remedies = [each for each in rollout_remedies(simulation, goal) if each.kind is Kind.UPDATE_STRATEGY]
     # Applying on the server cannot take away the defaults of rollingUpdate, which Recreate forbids.
     manager = manager_of(workload)
-    return proven(
-        simulation,
-        goal,
-        remedies + ([] if manager and manager.field_manager else [recreate_remedy(workload)]),
-    )
+    if not (manager and manager.field_manager):
+        remedies.append(recreate_remedy(workload))
+    return _proven(simulation, goal, remedies)
 
 
-def proven(simulation: Simulation, goal: Goal, remedies: Iterable[Remedy]) -> list[FixReport]:
+def _proven(simulation: Simulation, goal: Goal, remedies: Iterable[Remedy]) -> list[FixReport]:
     """Report those of the remedies that work, each by itself."""
     if simulation.coverage.denied is not None:
         return []

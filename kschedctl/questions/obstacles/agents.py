@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from kschedctl.api.controllers import DaemonSet
 from kschedctl.api.decoding import from_document
-from kschedctl.api.node import Node, untolerated
+from kschedctl.api.node import Node, Taint, untolerated
 from kschedctl.api.pod import Pod
 from kschedctl.api.selectors import equalities
 from kschedctl.cluster.cluster import Cluster
@@ -17,7 +17,7 @@ from kschedctl.cluster.topology import selected_by
 from kschedctl.controllers.daemon_set import node_of
 from kschedctl.controllers.manifest import WorkloadManifest
 from kschedctl.phrases import listed
-from kschedctl.questions.obstacles.containers import components, look_into, trouble_of
+from kschedctl.questions.obstacles.components import components, look_into, trouble_of
 
 # These labels are set by another agent, which may be the one at fault.
 _LABELLERS = {"feature.node.kubernetes.io/": "node-feature-discovery.*worker|nfd-worker"}
@@ -58,9 +58,14 @@ def why_not_on(cluster: Cluster, daemon_set: DaemonSet, node: Node) -> str | Non
     model = _model(daemon_set)
     if not selected_by(cluster, model)[cluster.node_row(node.name)]:
         return f"needs {_selection(model)}"
-    lasting = (taint for taint in node.spec.taints if not taint.key.startswith("node.kubernetes.io/"))
-    taints = untolerated(lasting, model.spec.tolerations)
+    taints = _taints_against(model, node)
     return f"does not tolerate {taints[0]}" if taints else None
+
+
+def _taints_against(model: Pod, node: Node) -> list[Taint]:
+    """List the untolerated taints, less those that only show the node's present state."""
+    lasting = (taint for taint in node.spec.taints if not taint.key.startswith("node.kubernetes.io/"))
+    return untolerated(lasting, model.spec.tolerations)
 
 
 def _not_on_node(cluster: Cluster, daemon_set: DaemonSet, node: Node) -> AgentState:
@@ -70,7 +75,7 @@ def _not_on_node(cluster: Cluster, daemon_set: DaemonSet, node: Node) -> AgentSt
     if why is None:
         return AgentState(problem, f"The events of DaemonSet {daemon_set.key} say why it creates no pod.")
     if selected_by(cluster, model)[cluster.node_row(node.name)]:
-        taint = untolerated(node.spec.taints, model.spec.tolerations)[0]
+        taint = _taints_against(model, node)[0]
         return AgentState(
             problem, f"Give DaemonSet {daemon_set.key} a toleration for {taint.key} with the operator Exists."
         )

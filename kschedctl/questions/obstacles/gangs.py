@@ -6,14 +6,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from kschedctl.api.meta import Document, Object, annotations_of
-from kschedctl.api.paths import lookup
+from kschedctl.api.paths import lookup, map_at, maps_in
 from kschedctl.api.pod import Pod
 from kschedctl.api.quantity import Quantity, parse_quantity
 from kschedctl.api.queues import KAI_GROUP, KAI_QUEUE, VOLCANO_GROUP, VOLCANO_QUEUE
 from kschedctl.cluster.cluster import Cluster
 from kschedctl.phrases import clipped, did_you_mean
 from kschedctl.questions.events import events_about
-from kschedctl.questions.obstacles.obstacle import Obstacle, ObstacleCode, condition, entries, reference
+from kschedctl.questions.obstacles.conditions import condition
+from kschedctl.questions.obstacles.obstacle import Obstacle, ObstacleCode, reference
 
 _FOR_THE_GANG = "Waiting helps only if other pods end or nodes are added: all of the gang must fit at once."
 
@@ -94,8 +95,8 @@ def _kai_obstacle(cluster: Cluster, group: Object) -> Obstacle | None:
     document, where = group.document(), reference(group)
     name = str(lookup(document, "spec", "queue") or "")
     held = f"KAI holds PodGroup {group.name} in Queue {name}"
-    conditions = entries(document, "status", "schedulingConditions")
-    reasons = [reason for each in conditions for reason in entries(each, "reasons") or [each]]
+    conditions = maps_in(map_at(document, "status"), "schedulingConditions")
+    reasons = [reason for each in conditions for reason in maps_in(each, "reasons") or [each]]
     if not reasons:
         waits = next((each for each in events_about(cluster, group) if each.reason == "NotReady"), None)
         advice = "Waiting helps only if the missing pods of the gang get created."

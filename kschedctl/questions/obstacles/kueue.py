@@ -7,14 +7,15 @@ from contextlib import suppress
 
 from kschedctl.api.event import LONG_AGO, Event
 from kschedctl.api.meta import Object, annotations_of
-from kschedctl.api.paths import lookup
+from kschedctl.api.paths import lookup, map_at, maps_in
 from kschedctl.api.pod import Pod
 from kschedctl.api.quantity import Quantity, parse_quantity
 from kschedctl.api.queues import CLUSTER_QUEUE, KUEUE_WORKLOAD, LOCAL_QUEUE, QUEUE_NAME
 from kschedctl.cluster.cluster import Cluster
 from kschedctl.cluster.owners import owners_of
 from kschedctl.phrases import clipped, listed, near_miss
-from kschedctl.questions.obstacles.obstacle import Obstacle, ObstacleCode, condition, entries, reference
+from kschedctl.questions.obstacles.conditions import condition
+from kschedctl.questions.obstacles.obstacle import Obstacle, ObstacleCode, reference
 from kschedctl.simulation.state import State
 
 _GATE = "kueue.x-k8s.io/admission"
@@ -71,7 +72,7 @@ def workload_obstacle(cluster: Cluster, workload: Object) -> Obstacle | None:
     reserved = condition(document, "QuotaReserved")
     if reserved.get("status") == "False":
         return _from_message(cluster, workload.namespace, queue, str(reserved.get("message", "")), where)
-    for check in entries(document, "status", "admissionChecks") if reserved else ():
+    for check in maps_in(map_at(document, "status"), "admissionChecks") if reserved else ():
         if check.get("state") != "Ready":
             summary = (
                 f"Kueue has reserved its quota, but admission check {check.get('name')} is "
@@ -101,12 +102,17 @@ def workload_obstacle(cluster: Cluster, workload: Object) -> Obstacle | None:
     )
 
 
+def _lineage(cluster: Cluster, obj: Object) -> set[tuple[str, str]]:
+    """Return the kind and name of the object, and of each of its owners."""
+    return {(type(obj).__name__, obj.name), *(owner[:2] for owner in owners_of(cluster, obj))}
+
+
 def _workload_of(cluster: Cluster, obj: Object) -> Object | None:
     marks = {**obj.labels, **annotations_of(obj)}
     for name in filter(None, (marks.get(f"kueue.x-k8s.io/{key}") for key in _NAMES_THE_WORKLOAD)):
         if (named := cluster.get(KUEUE_WORKLOAD, str(name), obj.namespace)) is not None:
             return named
-    lineage = {(type(obj).__name__, obj.name), *(owner[:2] for owner in owners_of(cluster, obj))}
+    lineage = _lineage(cluster, obj)
     owned = (
         each
         for each in cluster.all(KUEUE_WORKLOAD, obj.namespace)
@@ -117,8 +123,7 @@ def _workload_of(cluster: Cluster, obj: Object) -> Object | None:
 
 def _latest_event(cluster: Cluster, obj: Object) -> Event | None:
     """Find the last word on a Workload that the input lacks. Kueue names it after the kind and name."""
-    lineage = [(type(obj).__name__, obj.name), *(owner[:2] for owner in owners_of(cluster, obj))]
-    names = {f"{kind.lower()}-{name}" for kind, name in lineage}
+    names = {f"{kind.lower()}-{name}" for kind, name in _lineage(cluster, obj)}
     events = (
         event
         for event in cluster.all(Event, obj.namespace)
@@ -170,10 +175,10 @@ def _can_end(message: str) -> bool:
 def _enough_quota(shared: Object, resource: str, flavor: str, more: str) -> str | None:
     flavors = (
         each
-        for group in entries(shared.document(), "spec", "resourceGroups")
-        for each in entries(group, "flavors")
+        for group in maps_in(map_at(shared.document(), "spec"), "resourceGroups")
+        for each in maps_in(group, "flavors")
     )
-    for quota in (each for one in flavors if one.get("name") == flavor for each in entries(one, "resources")):
+    for quota in (each for one in flavors if one.get("name") == flavor for each in maps_in(one, "resources")):
         if quota.get("name") == resource:
             with suppress(ValueError):
                 now = parse_quantity(quota.get("nominalQuota"))

@@ -7,8 +7,7 @@ from collections.abc import Hashable
 from datetime import timedelta
 from typing import NamedTuple
 
-from kschedctl.api.meta import Document, Object
-from kschedctl.api.paths import lookup
+from kschedctl.api.meta import Object
 from kschedctl.framework.schedule_one import Outcome
 
 # What has not moved for this long is not just slow.
@@ -76,13 +75,3 @@ class Obstacle(NamedTuple):
 
 def reference(obj: Object) -> str:
     return "/".join(filter(None, (obj.namespace, type(obj).__name__, obj.name)))
-
-
-def entries(document: Document, *path: str) -> list[Document]:
-    """Return the maps in a list of a custom resource, which may hold anything."""
-    found = lookup(document, *path)
-    return [each for each in found if isinstance(each, dict)] if isinstance(found, list) else []
-
-
-def condition(document: Document, kind: str) -> Document:
-    return next((each for each in entries(document, "status", "conditions") if each.get("type") == kind), {})

@@ -10,7 +10,7 @@ from kschedctl.api.meta import Namespace, annotations_of
 from kschedctl.api.node import INSTANCE_TYPE, Node, Taint
 from kschedctl.api.policy import RuntimeClass
 from kschedctl.cluster.cluster import Cluster
-from kschedctl.cluster.measures import Allocatable
+from kschedctl.cluster.measures import Allocatable, identity
 from kschedctl.cluster.table import Ints
 from kschedctl.fixes.ownership import service_behind
 from kschedctl.framework.diagnosis import Diagnosis
@@ -24,7 +24,7 @@ from kschedctl.plugins.taints.taint_toleration import Untolerated
 from kschedctl.plugins.volumes.binding_failures import VolumeElsewhere
 from kschedctl.questions.node_names import name_nodes
 from kschedctl.questions.obstacles.agents import agent_state
-from kschedctl.questions.obstacles.obstacle import condition
+from kschedctl.questions.obstacles.conditions import condition
 
 _NETWORK_PLUGINS = (
     r"cilium(?!-operator)|calico-node|flannel|aws-node\b(?!-term)|weave|antrea-agent|canal|kube-router|"
@@ -185,8 +185,7 @@ def _pending_partner(cluster: Cluster, failure: AffinityUnmet) -> RootCause | No
     pod, wanted = failure.cycle.pod, failure.partners.terms[failure.index]
     partners = cluster.pods.select(
         lambda other: (
-            bool(wanted.selector and wanted.selector.matches(other.labels))
-            and (wanted.namespaces is None or other.namespace in wanted.namespaces)
+            bool(wanted.weigh(identity(other)))
             and not (other.spec.node_name or other.finished or other.key == pod.key)
             and not (pod.controller and other.controller == pod.controller)
         )

@@ -8,11 +8,12 @@ from kschedctl.questions.events import events_about, waited
 from kschedctl.questions.obstacles.obstacle import PATIENCE, Obstacle, ObstacleCode
 from kschedctl.simulation.state import State
 
+_FAILURES = ("FailedCreatePodSandBox", "NetworkNotReady")
+
 
 def sandbox_obstacle(state: State, pod: Pod) -> Obstacle | None:
     latest = next(iter(events_about(state.cluster, pod)), None)
-    is_failing = latest is not None and latest.reason in ("FailedCreatePodSandBox", "NetworkNotReady")
-    if latest is None or not is_failing or waited(pod, state.basis.now) < PATIENCE:
+    if latest is None or latest.reason not in _FAILURES or waited(pod, state.basis.now) < PATIENCE:
         return None
     node = pod.spec.node_name
     if any(words in latest.text for words in ("assign an IP", "no IP addresses", "allocate for range")):

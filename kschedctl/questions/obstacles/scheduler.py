@@ -4,14 +4,19 @@ from __future__ import annotations
 
 import re
 
+from kschedctl.api.paths import map_at, maps_in
 from kschedctl.api.pod import DEFAULT_SCHEDULER, Pod
 from kschedctl.api.queues import Lease
 from kschedctl.phrases import did_you_mean, roughly
 from kschedctl.questions.events import events_about, waited
-from kschedctl.questions.obstacles.containers import components, look_into, trouble_of
-from kschedctl.questions.obstacles.obstacle import PATIENCE, Obstacle, ObstacleCode, entries, reference
+from kschedctl.questions.obstacles.components import components, outage
+from kschedctl.questions.obstacles.obstacle import PATIENCE, Obstacle, ObstacleCode, reference
 from kschedctl.simulation.state import State
 
+_RESTART = (
+    "Get the scheduler running again. Its log says why it stops, "
+    "often a flag or a config that this version refuses."
+)
 _SHARED_LEASE = (
     "Give the second scheduler a lease of its own (leaderElection.resourceName in its config), or turn its "
     "leader election off, and restart it."
@@ -33,18 +38,8 @@ def scheduler_obstacle(state: State, name: str) -> Obstacle:
     is_default = name == DEFAULT_SCHEDULER
     schedulers = components(cluster, r"scheduler\b|volcano|kai-")
     own = [pod for pod in schedulers if (_is_default(pod) if is_default else name in pod.name)]
-    if own and all(map(trouble_of, own)):
-        advice = (
-            "Get the scheduler running again. Its log says why it stops, "
-            "often a flag or a config that this version refuses."
-        )
-        return Obstacle(
-            ObstacleCode.SCHEDULER_DOWN,
-            f"{silence}, because {trouble_of(own[0])}",
-            reference(own[0]),
-            advice,
-            state.basis.kubectl(*look_into(own[0])),
-        )
+    if down := outage(state, own, ObstacleCode.SCHEDULER_DOWN, f"{silence}, because", _RESTART):
+        return down
     lease = cluster.get(Lease, "kube-scheduler", "kube-system")
     others = [pod for pod in schedulers if not _is_default(pod)]
     if lease is not None and lease.spec.holder_identity:
@@ -88,6 +83,6 @@ def _is_default(pod: Pod) -> bool:
 
 def _may_share_lease(pod: Pod) -> bool:
     """Tell whether a pod runs kube-scheduler with no flag that keeps it off the default lease."""
-    containers = entries(pod.document(), "spec", "containers")
+    containers = maps_in(map_at(pod.document(), "spec"), "containers")
     words = " ".join(str(each.get(key) or "") for each in containers for key in ("image", "command", "args"))
     return "kube-scheduler" in words and not re.search("leader-elect=false|leader-elect-resource-name", words)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from kschedctl.api.controllers import CronJob, DaemonSet, Deployment, Job, ReplicaSet, StatefulSet, Workload
 from kschedctl.api.meta import Object
-from kschedctl.api.node import UNREACHABLE, Node
+from kschedctl.api.node import Node
 from kschedctl.api.paths import lookup
 from kschedctl.api.pod import Pod
 from kschedctl.api.queues import KUEUE_WORKLOAD, VOLCANO_GROUP
@@ -17,7 +17,7 @@ from kschedctl.cluster.owners import owners_of
 from kschedctl.phrases import listed, roughly
 from kschedctl.questions.events import age, events_about, waited
 from kschedctl.questions.obstacles.agents import why_not_on
-from kschedctl.questions.obstacles.containers import components, look_into, trouble_of
+from kschedctl.questions.obstacles.components import components, outage
 from kschedctl.questions.obstacles.gangs import volcano_obstacle
 from kschedctl.questions.obstacles.kueue import kueue_obstacle, workload_obstacle
 from kschedctl.questions.obstacles.obstacle import PATIENCE, Obstacle, ObstacleCode, reference
@@ -90,7 +90,7 @@ def _lingering(state: State, workload: StatefulSet) -> Obstacle | None:
             continue
         node = cluster.get(Node, pod.spec.node_name)
         summary = f"{pod.key} has been terminating on {pod.spec.node_name} for {roughly(now - due)}"
-        if node is None or all(taint.key != UNREACHABLE for taint in node.spec.taints):
+        if node is None or not node.is_lost:
             advice = "See which finalizer or volume holds it."
             command = ["describe", "pod", pod.name, "-n", pod.namespace]
         else:
@@ -163,15 +163,10 @@ def _held(state: State, scope: Scope, workload: Workload) -> Obstacle | None:
     if has_acted or waited(workload, state.basis.now) < PATIENCE:
         return None
     summary = f"no controller has acted on it for {roughly(waited(workload, state.basis.now))}"
-    if (managers := components(state.cluster, "kube-controller-manager")) and all(map(trouble_of, managers)):
-        advice = "Get kube-controller-manager running again: its log says why it stops."
-        return Obstacle(
-            ObstacleCode.CONTROLLER_DOWN,
-            f"{summary}, because {trouble_of(managers[0])}",
-            reference(managers[0]),
-            advice,
-            state.basis.kubectl(*look_into(managers[0])),
-        )
+    managers = components(state.cluster, "kube-controller-manager")
+    advice = "Get kube-controller-manager running again: its log says why it stops."
+    if down := outage(state, managers, ObstacleCode.CONTROLLER_DOWN, f"{summary}, because", advice):
+        return down
     check = state.basis.kubectl("get", "lease", "kube-controller-manager", "-n", "kube-system")
     advice = "Check that kube-controller-manager renews its lease."
     return Obstacle(ObstacleCode.CONTROLLER_SILENT, summary, where, advice, check)
