@@ -6,7 +6,7 @@ import re
 
 from kschedctl.api.paths import map_at, maps_in
 from kschedctl.api.pod import DEFAULT_SCHEDULER, Pod
-from kschedctl.api.queues import Lease
+from kschedctl.api.queues import SCHEDULER_LEASE, Lease
 from kschedctl.phrases import did_you_mean, roughly
 from kschedctl.questions.events import events_about, waited
 from kschedctl.questions.obstacles.components import components, outage
@@ -40,7 +40,8 @@ def scheduler_obstacle(state: State, name: str) -> Obstacle:
     own = [pod for pod in schedulers if (_is_default(pod) if is_default else name in pod.name)]
     if down := outage(state, own, ObstacleCode.SCHEDULER_DOWN, f"{silence}, because", _RESTART):
         return down
-    lease = cluster.get(Lease, "kube-scheduler", "kube-system")
+    lease_namespace, lease_name = SCHEDULER_LEASE
+    lease = cluster.get(Lease, lease_name, lease_namespace)
     others = [pod for pod in schedulers if not _is_default(pod)]
     if lease is not None and lease.spec.holder_identity:
         holder = lease.spec.holder_identity.rpartition("_")[0]
@@ -53,7 +54,7 @@ def scheduler_obstacle(state: State, name: str) -> Obstacle:
             summary = f"{silence}, and none has renewed kube-scheduler's lease for {roughly(now - renewed)}"
             advice = "Start kube-scheduler again; on a managed cluster, report the outage to the provider."
             return Obstacle(ObstacleCode.SCHEDULER_DOWN, summary, reference(lease), advice)
-    check = state.basis.kubectl("get", "lease", "kube-scheduler", "-n", "kube-system")
+    check = state.basis.kubectl("get", "lease", lease_name, "-n", lease_namespace)
     if sharer := next((pod for pod in (others if is_default else own) if _may_share_lease(pod)), None):
         summary = f"{silence}; {sharer.key} is a second scheduler, and may share kube-scheduler's lease"
         advice = f"See who holds the lease. If it is that pod: {_SHARED_LEASE}"
