@@ -10,8 +10,12 @@ import msgspec
 
 from kschedctl import options
 from kschedctl.api.meta import Document
-from kschedctl.commands import questions
+from kschedctl.commands.capacity import capacity
+from kschedctl.commands.diff import diff
+from kschedctl.commands.drain import drain
+from kschedctl.commands.explain import explain
 from kschedctl.commands.loading import Loader
+from kschedctl.commands.place import place
 from kschedctl.errors import InputError
 from kschedctl.phrases import listed
 from kschedctl.questions.capacity import Capacity
@@ -62,22 +66,22 @@ class LoadedCluster:
     def explain(self, *names: str, **flags: Any) -> Explanation:
         """Explain pods. Without `namespace`, look in all of them."""
         flags = {"names": names, "all_namespaces": not flags.get("namespace")} | flags
-        return self._ask(questions.explain, flags, options.Explain, options.Inputs)
+        return self._ask(explain, flags, options.Explain, options.Inputs)
 
     def place(self, *files: Manifest, **flags: Any) -> Placement:
-        return self._ask(questions.place, {"files": files} | flags, options.Place, options.Inputs)
+        return self._ask(place, {"files": files} | flags, options.Place, options.Inputs)
 
     def capacity(self, file: Manifest | None = None, **flags: Any) -> Capacity:
         """Count the replicas of a manifest, or with `name` of a workload of the cluster."""
-        return self._ask(questions.capacity, {"files": file} | flags, options.Capacity, options.Inputs)
+        return self._ask(capacity, {"files": file} | flags, options.Capacity, options.Inputs)
 
     def drain(self, *nodes: str, **flags: Any) -> Drain:
         """Drain nodes, each given by name or as a label selector in brackets."""
-        return self._ask(questions.drain, {"names": nodes} | flags, options.Drain)
+        return self._ask(drain, {"names": nodes} | flags, options.Drain)
 
     def diff(self, a: Path, b: Path | None = None, **flags: Any) -> Diff:
         """Compare two configs. `default` names the built-in one."""
-        return self._ask(questions.diff, flags | {"a": a, "b": b}, options.Diff, options.Inputs)
+        return self._ask(diff, flags | {"a": a, "b": b}, options.Diff, options.Inputs)
 
     def _ask(self, question: Callable[..., T], flags: dict[str, Any], *groups: type) -> T:
         arguments: list[object] = [_take(group, flags) for group in (*groups, options.WhatIf)]

@@ -18,5 +18,5 @@ def resume() -> None:
     """Collect again once the cluster is loaded: scheduling cycles do leave garbage, with large arrays."""
     if _paused:
         gc.freeze()
-        gc.set_threshold(5000, 50, 1000)
+        gc.set_threshold(10_000, 500, 1000)  # what survives one round is nearly all kept for the undo
         gc.enable()

@@ -1,6 +1,7 @@
 """`kschedctl explain`, `place`, `capacity`, `drain` and `diff`."""
 
 import enum
+from pkgutil import resolve_name
 from typing import Annotated, Any
 
 from typer import Option
@@ -133,13 +134,14 @@ def diff(
       kschedctl diff default --version-a 1.34 --version-b 1.36
     """
     from kschedctl.cli.finishing import FRONT_END, finish
-    from kschedctl.commands import loading, questions
+    from kschedctl.commands.diff import diff
+    from kschedctl.commands.loading import Loader
 
     if asked.settings_only and fail_on:
         raise InputError(f"--fail-on {fail_on[0]} needs a cluster, and --settings-only reads none")
-    loader = loading.Loader(source, Scheduler(**vars(rules)), FRONT_END)
+    loader = Loader(source, Scheduler(**vars(rules)), FRONT_END)
     with FRONT_END.progress_bar("Comparing"):
-        answer = questions.diff(loader, asked, inputs, what_if)
+        answer = diff(loader, asked, inputs, what_if)
     finish(answer, out, fail_on)
 
 
@@ -147,10 +149,12 @@ def _ask(
     name: str, asked: tuple[Any, ...], source: Source, rules: Scheduler, out: OutputFlags, fail_on: Any = None
 ) -> None:
     from kschedctl.cli.finishing import FRONT_END, finish
-    from kschedctl.commands import loading, questions
+    from kschedctl.commands.loading import Loader
+    from kschedctl.commands.preparing import Detail
 
+    question = resolve_name(f"kschedctl.commands.{name}:{name}")
     is_wide = out.output is Format.WIDE
-    detail = questions.Detail(out.top, is_wide or out.output in (Format.JSON, Format.YAML), is_wide)
+    detail = Detail(out.top, is_wide or out.output in (Format.JSON, Format.YAML), is_wide)
     with FRONT_END.progress_bar("Working"):
-        answer = getattr(questions, name)(loading.Loader(source, rules, FRONT_END), *asked, detail)
+        answer = question(Loader(source, rules, FRONT_END), *asked, detail)
     finish(answer, out, fail_on)

@@ -39,7 +39,7 @@ class Revision(NamedTuple):
     after: Any
 
 
-@dataclass
+@dataclass(eq=False)
 class _Index:
     value: Any
     kinds: set[type[Object]]
@@ -204,7 +204,7 @@ class Cluster:
                 outer += steps
             self._undo = outer
             if self.generation != generation and not transaction.is_kept:  # the earlier indexes hold again
-                for index, entry in indexes.items():
+                for index, entry in indexes.items() - self._indexes.items():
                     self._keep(index, entry)
 
     def put(self, obj: Object) -> None:

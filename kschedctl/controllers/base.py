@@ -23,7 +23,7 @@ from kschedctl.controllers.sidecars import sidecars_of
 from kschedctl.controllers.specs import Spec
 from kschedctl.phrases import listed, quoted
 from kschedctl.simulation.api_server import create_pod, readmitted
-from kschedctl.simulation.queue import Result
+from kschedctl.simulation.results import Result
 from kschedctl.simulation.simulation import Simulation
 
 IMMUTABLE = "field is immutable"

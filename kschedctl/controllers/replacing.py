@@ -26,7 +26,7 @@ from kschedctl.framework.schedule_one import Outcome
 from kschedctl.options import MOST_PODS
 from kschedctl.simulation.api_server import delete_pod, readmitted
 from kschedctl.simulation.hindrances import Hindrance, HindranceCode
-from kschedctl.simulation.queue import Result
+from kschedctl.simulation.results import Result
 from kschedctl.simulation.simulation import Simulation
 from kschedctl.simulation.starting import FORCE_OFF_NODE
 

@@ -56,20 +56,24 @@ def _bind(cycle: Cycle, node: int) -> Status:
     for plugin in cycle.profile.at(PreBindPlugin):
         if (status := _run(cycle, node, "PreBind", plugin.name, plugin.pre_bind)).code > Code.SKIP:
             return _undone(cycle, node, status)
-    if (binder := next((extender for extender in extenders_for(cycle) if extender.binds), None)) is not None:
-        cycle.log("Bind", binder.name, f"would bind through {binder.url}, which is never called")
-        assume(cycle, node)
-    else:
-        answers = (_run(cycle, node, "Bind", each.name, each.bind) for each in cycle.profile.at(BindPlugin))
-        status = next(
-            (each for each in answers if each.code is not Code.SKIP), error("no plugin bound the pod")
-        )
-        if status != SUCCESS:
-            return _undone(cycle, node, status)
+    if (status := _run_bind(cycle, node)) != SUCCESS:
+        return _undone(cycle, node, status)
     for follower in cycle.profile.at(PostBindPlugin):
         follower.post_bind(cycle, node)
         cycle.log("PostBind", follower.name, SUCCESS)
     return SUCCESS
+
+
+def _run_bind(cycle: Cycle, node: int) -> Status:
+    for extender in extenders_for(cycle):
+        if extender.binds:
+            cycle.log("Bind", extender.name, f"would bind through {extender.url}, which is never called")
+            assume(cycle, node)
+            return SUCCESS
+    for plugin in cycle.profile.at(BindPlugin):
+        if (status := _run(cycle, node, "Bind", plugin.name, plugin.bind)).code is not Code.SKIP:
+            return status
+    return error("no plugin bound the pod")
 
 
 def _undone(cycle: Cycle, node: int, status: Status) -> Status:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -59,14 +59,15 @@ class Extender(ABC):
     ) -> dict[int, Evictions] | None: ...
 
 
-def extenders_for(cycle: Cycle) -> Iterator[Extender]:
-    return (extender for extender in cycle.profile.extenders if extender.is_interested(cycle.pod))
+def extenders_for(cycle: Cycle) -> Sequence[Extender]:
+    extenders = cycle.profile.extenders
+    return extenders and [extender for extender in extenders if extender.is_interested(cycle.pod)]
 
 
 def run_filter_extenders(cycle: Cycle, filtering: Filtering, nodes: Ints) -> tuple[Filtering, Ints]:
     """Narrow the nodes by each extender in turn, and return the verdicts and the nodes that are left."""
-    size = len(filtering.first)
     for extender in extenders_for(cycle):
+        size = len(filtering.first)
         try:
             reply = extender.filter(cycle, nodes) if len(nodes) else None
         except PluginError as fault:

@@ -48,8 +48,9 @@ class _PerNode:
         """Bring the numbers up to date and return them. `replica` is the pod's shape once it has a node."""
         self._replicas.add(replica)
         moves, self._seen = cycle.cluster.moves[self._seen :], len(cycle.cluster.moves)
-        if not (changed := {node for _, node, _ in dropwhile(self._follows, moves)}):
+        if not (unforeseen := list(dropwhile(self._follows, moves))):
             return self._now
+        changed = {node for _, node, _ in unforeseen}
         self._not_ahead |= changed
         self._behind.clear()
         is_series = any(shape in self._replicas and sign > 0 for shape, _, sign in moves[-2:])

@@ -19,7 +19,7 @@ from kschedctl.questions.draining import Batch, Drainer
 from kschedctl.questions.endings import Ending, Tally, running_tallies
 from kschedctl.questions.failures import BRIEF, FailedPods, decision_of, explain_failures
 from kschedctl.questions.hindered import not_created, with_hindrance
-from kschedctl.simulation.queue import Result
+from kschedctl.simulation.results import Result
 from kschedctl.simulation.simulation import Simulation
 from kschedctl.what_if.applying import Changes
 from kschedctl.what_if.node_edits import find_nodes, is_selector

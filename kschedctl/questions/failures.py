@@ -18,7 +18,7 @@ from kschedctl.questions.explain.autoscaler import Outlook
 from kschedctl.questions.explain.explainer import Explainer
 from kschedctl.questions.explain.records import PodReport
 from kschedctl.questions.pod_caveats import pod_caveats
-from kschedctl.simulation.queue import Result
+from kschedctl.simulation.results import Result
 from kschedctl.simulation.simulation import Simulation
 
 # Each takes a search for fixes.

@@ -27,7 +27,7 @@ from kschedctl.questions.utilisation import Pool, Utilisation, pools_for
 from kschedctl.questions.workload_reports import WorkloadReport, report_on, report_on_displaced
 from kschedctl.simulation.hindrances import Hindrance, HindranceCode
 from kschedctl.simulation.moves import Move
-from kschedctl.simulation.queue import Result
+from kschedctl.simulation.results import Result
 from kschedctl.simulation.simulation import Simulation
 from kschedctl.sources.inventory import Inventory
 from kschedctl.what_if.applying import Changes

@@ -17,7 +17,7 @@ from kschedctl.questions.manifests import no_workload_in
 from kschedctl.questions.rollouts import RolloutWatch
 from kschedctl.questions.utilisation import Utilisation
 from kschedctl.simulation.moves import Move
-from kschedctl.simulation.queue import Result
+from kschedctl.simulation.results import Result
 from kschedctl.simulation.simulation import Simulation
 from kschedctl.sources.inventory import Inventory
 from kschedctl.what_if.applying import Changes

@@ -14,7 +14,7 @@ from kschedctl.framework.schedule_one import Outcome
 from kschedctl.questions.differences import Difference, differences_of
 from kschedctl.questions.rollouts import Rollout, RolloutWatch
 from kschedctl.simulation.moves import Move
-from kschedctl.simulation.queue import Result
+from kschedctl.simulation.results import Result
 from kschedctl.simulation.simulation import Simulation
 
 

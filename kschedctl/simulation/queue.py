@@ -5,14 +5,12 @@ from __future__ import annotations
 import heapq
 import itertools
 from collections import Counter
-from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Hashable
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
+from msgspec.structs import replace
 
-from kschedctl.admission.field_errors import RejectedError
 from kschedctl.api.node import Node
 from kschedctl.api.pod import Pod
 from kschedctl.cluster.owners import top_owner
@@ -23,12 +21,13 @@ from kschedctl.framework.profile import Profile
 from kschedctl.framework.replicas import schedule_replica
 from kschedctl.framework.result_cache import ResultCache
 from kschedctl.framework.schedule_one import Attempt, Outcome, schedule_one
-from kschedctl.framework.status import SUCCESS, Code
+from kschedctl.framework.status import SUCCESS
 from kschedctl.plugins.registry import IN_TREE, has_foreign_code
 from kschedctl.simulation.api_server import delete_pod, renew_ephemeral_claims
 from kschedctl.simulation.batching import OpportunisticBatch
 from kschedctl.simulation.hindrances import Hindrance
 from kschedctl.simulation.moves import Move
+from kschedctl.simulation.results import Result
 from kschedctl.simulation.starting import Starting, shared_claims
 from kschedctl.simulation.state import Replacer, State
 from kschedctl.simulation.storage import provision_for
@@ -39,44 +38,7 @@ _HELPED_BY_ARRIVALS = ("InterPodAffinity", "PodTopologySpread")
 _MOST_REFUSALS = 2
 
 
-@dataclass(frozen=True)
-class Result:
-    """The last thing that the scheduler did with a pod."""
-
-    pod: Pod
-    outcome: Outcome
-    node: str | None = None
-    message: str | None = None
-    victims: tuple[Pod, ...] = ()
-    # For a pod without a node: how many nodes each reason rules out, and the plugins that refuse any.
-    reasons: Mapping[str, int] = field(default_factory=dict)
-    plugins: tuple[str, ...] = ()
-    # For a pod that is rejected: the policy that refuses it, if one does.
-    refused_by: str = ""
-    # Whether every node refuses it for a reason that more room would not end.
-    is_unresolvable: bool = False
-
-    @classmethod
-    def failed(cls, attempt: Attempt) -> Result:
-        alone = attempt.filtering.alone.items()
-        failing = {name: each for name, each in alone if each is not None and not each.ok.all()}
-        lasting = np.logical_or.reduce([each.having(Code.UNRESOLVABLE) for each in failing.values()])
-        return cls(
-            attempt.cycle.pod,
-            attempt.outcome,
-            message=attempt.message,
-            reasons=attempt.reasons,
-            plugins=tuple(failing),
-            is_unresolvable=bool(lasting.all()),
-        )
-
-    @classmethod
-    def rejected(cls, pod: Pod, refusal: RejectedError) -> Result:
-        return cls(pod, Outcome.REJECTED, message=str(refusal), refused_by=refusal.by)
-
-
-@dataclass
-class _Waiting:
+class _Waiting(NamedTuple):
     pod: Pod
     arrivals: int | None
     departures: int

@@ -79,6 +79,10 @@ class Constraint:
         )
 
     @cached_property
+    def is_keyed_everywhere(self) -> bool:
+        return bool(self.keyed.all())
+
+    @cached_property
     def domains(self) -> Ints:
         """Return the domains that have an eligible node."""
         return self.topology.occupied(self.eligible).nonzero()[0]

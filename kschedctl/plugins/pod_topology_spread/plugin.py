@@ -83,7 +83,7 @@ class PodTopologySpread(PreFilterPlugin, FilterPlugin, PreScorePlugin, ScorePlug
     def pre_score(self, cycle: Cycle, nodes: Ints) -> Status:
         if not (constraints := cycle.cached(self._soft)):
             return SKIP
-        scored = None if np.count_nonzero(keyed := constraints[0].keyed) == len(keyed) else keyed
+        scored = None if constraints[0].is_keyed_everywhere else constraints[0].keyed
         candidates = nodes if scored is None else nodes[scored[nodes]]
         terms = [_soft_counts(cycle, constraint, candidates) for constraint in constraints]
         cycle.write(_PREFERENCES, _Preferences(scored, terms))

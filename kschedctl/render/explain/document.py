@@ -19,7 +19,8 @@ from kschedctl.questions.explain.records import (
 from kschedctl.render.envelope import decision_document, envelope, obstacle_document
 
 
-def explanation_document(explanation: Explanation) -> Document:
+def explanation_document(explanation: Explanation, top: int | None) -> Document:
+    """Write the explanation, whose lists were cut to `top` as it was worked out."""
     return envelope("Explanation", explanation) | {
         "pods": map(_pod, explanation.pods),
         "waiting": [{"pod": each.subject} | _waiting(each) for each in explanation.waiting],
