@@ -136,7 +136,8 @@ class Cluster:
             finally:
                 self._kinds_read, self.pods = outer
         self._kinds_read |= entry.kinds
-        return cast(T, entry.value)
+        value: T = entry.value
+        return value
 
     @property
     def generation(self) -> int:

@@ -163,13 +163,11 @@ class Topology:
 
     def occupied(self, nodes: Ints | Mask) -> Mask:
         """Tell for each domain whether it has one of the nodes."""
-        found, rows = (
-            np.zeros(len(self.names), np.bool_),
-            nodes.nonzero()[0] if nodes.dtype == bool else nodes,
-        )
+        found = np.zeros(len(self.names), np.bool_)
+        rows = nodes.nonzero()[0] if nodes.dtype == bool else nodes
         found[self.domain_of[rows[_sample(len(rows))]]] = True
         if np.count_nonzero(found) < self._inhabited:  # a few nodes mostly cover all zones
-            found[self.domain_of[rows]] = True
+            found[self.domain_of.take(rows)] = True
         return found
 
     def shared(self, per_node: Ints) -> Ints:

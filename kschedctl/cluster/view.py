@@ -55,6 +55,10 @@ class View(Struct, frozen=True):
     def __len__(self) -> int:
         return len(self.nodes)
 
+    @property
+    def has_moves(self) -> bool:
+        return len(self.added.pods) + len(self.removed.pods) > 0
+
     def adding(self, pods: Placements) -> View:
         changes = {measure: known + self.sum(measure, pods) for measure, known in self._changes.items()}
         return View(self.cluster, self.nodes, self.removed, self.added + pods, False, changes)
@@ -85,4 +89,4 @@ class View(Struct, frozen=True):
         if self.is_plain:
             return self.cluster.total(measure)
         standing = self.cluster.total(measure, self.nodes)
-        return standing + self.change(measure) if self.added or self.removed else standing
+        return standing + self.change(measure) if self.has_moves else standing

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Generic, NamedTuple, TypeVar, cast
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from kschedctl.api.pod import Pod
 from kschedctl.api.versions import Behaviours
@@ -66,7 +66,8 @@ class Cycle:
             return compute(self)
         if compute not in self.shared:
             self.shared[compute] = compute(self)
-        return cast(T, self.shared[compute])
+        value: T = self.shared[compute]
+        return value
 
     def write(self, key: StateKey[T], value: T) -> None:
         self.state[key] = value
@@ -74,7 +75,8 @@ class Cycle:
     def read(self, key: StateKey[T]) -> T:
         if key not in self.state:
             raise PluginError(key.when_missing)
-        return cast(T, self.state[key])
+        value: T = self.state[key]
+        return value
 
 
 @dataclass

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import accumulate, dropwhile, repeat
 from typing import Any
 
@@ -35,7 +35,7 @@ class _PerNode:
     """
 
     def __init__(self, cycle: Cycle, ask: Ask) -> None:
-        self._seen = len(cycle.cluster.moves)
+        self._ask, self._seen = ask, len(cycle.cluster.moves)
         self._now = ask(cycle, View.of_all(cycle.cluster))
         # The shapes that have asked, and the numbers with one more such pod on the node.
         self._replicas: set[int] = set()
@@ -44,7 +44,7 @@ class _PerNode:
         # By node: a shape, and what `_now` and `_ahead` become if a pod of that shape leaves.
         self._behind: dict[int, tuple[int, int, int]] = {}
 
-    def current(self, cycle: Cycle, ask: Ask, replica: int) -> Ints:
+    def current(self, cycle: Cycle, replica: int) -> Ints:
         """Bring the numbers up to date and return them. `replica` is the pod's shape once it has a node."""
         self._replicas.add(replica)
         moves, self._seen = cycle.cluster.moves[self._seen :], len(cycle.cluster.moves)
@@ -55,10 +55,10 @@ class _PerNode:
         self._behind.clear()
         is_series = any(shape in self._replicas and sign > 0 for shape, _, sign in moves[-2:])
         if is_series and replica != _NO_REPLICAS:
-            self._look_ahead(cycle, ask, ints(changed), moves[-1])
+            self._look_ahead(cycle, ints(changed), moves[-1])
         else:
             nodes = ints(changed)
-            self._now[nodes] = ask(cycle, View(cycle.cluster, nodes))
+            self._now[nodes] = self._ask(cycle, View(cycle.cluster, nodes))
         return self._now
 
     def _follows(self, move: PodDelta) -> bool:
@@ -76,7 +76,7 @@ class _PerNode:
             return True
         return False
 
-    def _look_ahead(self, cycle: Cycle, ask: Ask, changed: Ints, last: PodDelta) -> None:
+    def _look_ahead(self, cycle: Cycle, changed: Ints, last: PodDelta) -> None:
         cluster, (shape, _, sign) = cycle.cluster, last
         later = View.of_all(cluster).nodes if self._ahead is None else ints(self._not_ahead)
         leaving = cluster.pods.rows_of([shape] if sign < 0 else [])
@@ -87,7 +87,7 @@ class _PerNode:
         first, second, third = accumulate(map(len, (later, hosts, hosts)))
         removed = Placements(np.concatenate([leaving, leaving]), np.arange(first, third))
         added = Placements(np.full(second, cluster.pod_row(cycle.pod)), np.arange(second))
-        answers = ask(cycle, View(cluster, nodes, removed, added))
+        answers = self._ask(cycle, View(cluster, nodes, removed, added))
         if self._ahead is None:
             self._ahead = np.empty_like(self._now)
         self._ahead[later], self._now[changed] = answers[:first], answers[third:]
@@ -114,12 +114,9 @@ class PluginCache:
                 self._verdicts = plugin.filter(cycle, View.of_all(cycle.cluster))
             return self._verdicts
 
-        def ask(cycle: Cycle, view: View) -> Ints:
-            verdicts, known = plugin.filter(cycle, view), self._statuses
-            return ints(known.setdefault(each, len(known)) for each in verdicts.statuses)[verdicts.which]
-
-        self._moving_verdicts = self._moving_verdicts or _PerNode(cycle, ask)
-        which = self._moving_verdicts.current(cycle, ask, replica)
+        if self._moving_verdicts is None:
+            self._moving_verdicts = _PerNode(cycle, partial(_numbered_verdicts, plugin, self._statuses))
+        which = self._moving_verdicts.current(cycle, replica)
         if len(self._statuses) == 1:
             return Verdicts.uniform(len(which))
         return Verdicts(which.copy(), list(self._statuses)[1:])
@@ -130,9 +127,15 @@ class PluginCache:
             if self._scores is None:
                 self._scores = plugin.score(cycle, View.of_all(cycle.cluster).nodes)
             return self._scores
-        assert isinstance(plugin, ViewScorePlugin)
-        self._moving_scores = self._moving_scores or _PerNode(cycle, plugin.score_view)
-        return self._moving_scores.current(cycle, plugin.score_view, replica)
+        if self._moving_scores is None:
+            assert isinstance(plugin, ViewScorePlugin)
+            self._moving_scores = _PerNode(cycle, plugin.score_view)
+        return self._moving_scores.current(cycle, replica)
+
+
+def _numbered_verdicts(plugin: FilterPlugin, numbers: dict[Status, int], cycle: Cycle, view: View) -> Ints:
+    verdicts = plugin.filter(cycle, view)
+    return ints(numbers.setdefault(each, len(numbers)) for each in verdicts.statuses)[verdicts.which]
 
 
 class ShapeCache:

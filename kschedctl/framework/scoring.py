@@ -46,9 +46,13 @@ def extremes(scores: Ints) -> tuple[int, int]:
 
 def prioritize_nodes(cycle: Cycle, nodes: Ints, cache: ShapeCache | None = None) -> Scoring:
     """Run every scorer and extender on the nodes. Raises PluginError with upstream's text."""
-    skipped = {plugin.name for plugin in cycle.profile.at(PreScorePlugin) if _skips(plugin, cycle, nodes)}
-    scorers = [plugin for plugin in cycle.profile.at(ScorePlugin) if plugin.name not in skipped]
-    scores = {plugin.name: _score(plugin, cycle, nodes, cache) for plugin in scorers}
+    skipped, scores = set(), {}
+    for preparer in cycle.profile.at(PreScorePlugin):
+        if _skips(preparer, cycle, nodes):
+            skipped.add(preparer.name)
+    for plugin in cycle.profile.at(ScorePlugin):
+        if plugin.name not in skipped:
+            scores[plugin.name] = _score(plugin, cycle, nodes, cache)
     for extender in extenders_for(cycle):
         with suppress(PluginError):  # even of one that is not ignorable
             if (raw := extender.prioritize(cycle, nodes)) is not None:

@@ -6,7 +6,7 @@ import enum
 from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import lru_cache, reduce
-from operator import and_
+from operator import and_, attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -43,6 +43,7 @@ class Status(NamedTuple):
 
 SUCCESS = Status(Code.SUCCESS)
 SKIP = Status(Code.SKIP)
+_code_of = attrgetter("code")
 
 
 def unschedulable(*reasons: str) -> Status:
@@ -139,7 +140,7 @@ class Verdicts:
 
     def has(self, code: Code) -> bool:
         """Tell whether any position may have the code."""
-        return code in [status.code for status in self.statuses]
+        return code in map(_code_of, self.statuses)
 
     def having(self, code: Code) -> Mask:
         matches = [status.code is code for status in self.statuses]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 
 import numpy as np
 
@@ -28,35 +28,37 @@ class _Images(Follower):
 
     def __init__(self, cluster: Cluster) -> None:
         super().__init__(cluster)
-        # By the names of the image and the node.
-        self._sizes: dict[str, dict[str, int]] = defaultdict(dict)
+        # By the name of an image, the nodes that have listed it. Some may have been replaced since.
+        self._listing: dict[str, list[Node]] = defaultdict(list)
         self._holders: dict[str, tuple[Ints, int]] = {}
-        for node in cluster.nodes.rows:
-            self._add(node)
+        self._add(cluster.nodes.rows)
 
     def follow(self, moves: Sequence[PodDelta], revisions: Sequence[Revision]) -> None:
-        for _, before, after in (each for each in revisions if each.kind is Node):
+        if nodes := [each.after for each in revisions if each.kind is Node]:
             self._holders.clear()
-            if before is not None:
-                for name in {name for image in before.status.images for name in image.names}:
-                    del self._sizes[name][before.name]
-            if after is not None:
-                self._add(after)
+            self._add(filter(self._is_current, filter(None, dict.fromkeys(nodes))))
 
     def holders(self, name: str) -> tuple[Ints, int]:
         """Return the nodes that hold an image, and its size as the first of them reports it."""
         if name not in self._holders:
-            sizes = self._sizes.get(name, {})
-            rows = self.cluster.node_rows(sizes)
-            first = sizes[self.cluster.nodes[rows.item(rows.argmin())].name] if sizes else 0
-            self._holders[name] = rows, first
+            cluster, size = self.cluster, 0
+            nodes = self._listing[name] = list(filter(self._is_current, dict.fromkeys(self._listing[name])))
+            if len(rows := cluster.node_rows(node.name for node in nodes)):
+                size = next(
+                    each.size_bytes for each in nodes[rows.argmin()].status.images if name in each.names
+                )
+            self._holders[name] = rows, size
         return self._holders[name]
 
-    def _add(self, node: Node) -> None:
-        sizes, holder = self._sizes, node.name
-        for image in reversed(node.status.images):
-            for name in image.names:
-                sizes[name][holder] = image.size_bytes
+    def _is_current(self, node: Node) -> bool:
+        return self.cluster.get(Node, node.name) is node
+
+    def _add(self, nodes: Iterable[Node]) -> None:
+        listing = self._listing
+        for node in nodes:
+            for image in node.status.images:
+                for name in image.names:
+                    listing[name].append(node)
 
 
 def _tagged(name: str) -> str:

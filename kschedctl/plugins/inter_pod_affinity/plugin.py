@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kschedctl.api.affinity import PodAffinityTerm
 from kschedctl.api.meta import Int32
 from kschedctl.cluster.measures import Selected, identity
 from kschedctl.cluster.table import Ints
@@ -22,6 +23,7 @@ from kschedctl.framework.interface import (
     PreScorePlugin,
     ScorePlugin,
 )
+from kschedctl.framework.scoring import extremes
 from kschedctl.framework.status import SKIP, SUCCESS, Status
 from kschedctl.phrases import listed
 from kschedctl.plugins.inter_pod_affinity.failures import (
@@ -103,9 +105,12 @@ class InterPodAffinity(PreFilterPlugin, FilterPlugin, PreScorePlugin, ScorePlugi
             )
 
     def pre_score(self, cycle: Cycle, nodes: Ints) -> Status:
-        cluster, affinity = cycle.cluster, cycle.pod.spec.affinity
-        own = weighted_terms(affinity.pod_affinity, affinity.pod_anti_affinity)
+        cluster = cycle.cluster
+        own, matches = cycle.cached(_preferred_terms), cycle.cached(terms_about_pod)
         if self.args.ignore_preferred_terms_of_existing_pods and not own:
+            return SKIP
+        placed = tuple(cluster.pods.shapes.weighed_values(matches))
+        if not (own or placed):
             return SKIP
         points = []
         for term, weight in own:
@@ -113,9 +118,7 @@ class InterPodAffinity(PreFilterPlugin, FilterPlugin, PreScorePlugin, ScorePlugi
                 cluster.total(selected_by_term(cycle, term))
             )
             points.append((f"pods with {term.label_selector}", weight * near))
-        matches, hard_weight = cycle.cached(terms_about_pod), self.args.hard_pod_affinity_weight
-        placed = tuple(cluster.pods.shapes.weighed_values(matches))
-        for each in weights_by_key(matches.incoming, placed, hard_weight):
+        for each in weights_by_key(matches.incoming, placed, self.args.hard_pod_affinity_weight):
             weights = Topology.of(cluster, each.key).shared(cluster.total(each))
             points.append((f"other pods' terms over {each.key}", weights))
         if not any(amounts.any() for _, amounts in points):
@@ -127,7 +130,7 @@ class InterPodAffinity(PreFilterPlugin, FilterPlugin, PreScorePlugin, ScorePlugi
         return sum((amounts[nodes] for _, amounts in cycle.read(_POINTS)), np.zeros_like(nodes))
 
     def normalize_score(self, cycle: Cycle, nodes: Ints, scores: Ints) -> Ints:
-        lowest, highest = int(scores.min()), int(scores.max())
+        lowest, highest = extremes(scores)
         return (MAX_NODE_SCORE * ((scores - lowest) / max(highest - lowest, 1))).astype(np.int64)
 
     def explain_score(self, cycle: Cycle, node: int) -> str:
@@ -135,6 +138,10 @@ class InterPodAffinity(PreFilterPlugin, FilterPlugin, PreScorePlugin, ScorePlugi
             f"{amounts[node]:+} from {source}" for source, amounts in cycle.read(_POINTS) if amounts[node]
         ]
         return listed(given) or "no term applies here"
+
+
+def _preferred_terms(cycle: Cycle) -> list[tuple[PodAffinityTerm, int]]:
+    return weighted_terms(cycle.pod.spec.affinity.pod_affinity, cycle.pod.spec.affinity.pod_anti_affinity)
 
 
 def _missing_partners(cycle: Cycle, view: View, partners: SelectedByAll) -> Iterator[AffinityUnmet]:

@@ -156,6 +156,6 @@ def domain_total(view: View, key: str, measure: Selected | SelectedByAll | Viola
     """Sum the measure over the topology domain of each position's node."""
     topology = Topology.of(view.cluster, key)
     standing = view.of(topology.shared(view.cluster.total(measure)))
-    if not view.added and not view.removed:
+    if not view.has_moves:
         return standing
     return standing + view.change(measure) * view.of(topology.has_key)

@@ -16,7 +16,7 @@ from kschedctl.api.pod import Pod
 from kschedctl.api.selectors import LabelSelector, equalities
 from kschedctl.api.syntax import label_key_errors
 from kschedctl.cluster.cluster import Cluster
-from kschedctl.cluster.measures import Selected
+from kschedctl.cluster.measures import Selected, identity
 from kschedctl.cluster.selecting import selecting
 from kschedctl.cluster.sums import RunningSum
 from kschedctl.cluster.table import Ints, Mask
@@ -69,6 +69,8 @@ class Constraint:
     keyed: Mask
     # Of those, the ones that nodeAffinityPolicy and nodeTaintsPolicy let count.
     eligible: Mask
+    # 1 if it selects the pod itself.
+    own: int
 
     @cached_property
     def counted(self) -> Selected:
@@ -106,7 +108,8 @@ def constraints_of(cycle: Cycle, args: PodTopologySpreadArgs, action: str) -> li
     for rule, index, selector in rules:
         selected = Selected(selector, frozenset([pod.namespace]))
         topology, eligible = Topology.of(cluster, rule.topology_key), keyed & _included(cycle, rule)
-        constraints.append(Constraint(rule, index, selected, topology, keyed, eligible))
+        own = selected.weigh(identity(pod))
+        constraints.append(Constraint(rule, index, selected, topology, keyed, eligible, own))
     return constraints
 
 

@@ -76,9 +76,12 @@ class PodTopologySpread(PreFilterPlugin, FilterPlugin, PreScorePlugin, ScorePlug
 
     def failures(self, cycle: Cycle, view: View) -> Iterator[Failure]:
         for tally in cycle.read(_TALLIES):
-            has_key, skews = view.of(tally.constraint.topology.has_key), tally.skews(view)
-            yield MissingKey(cycle, view, ~has_key, tally)
-            yield Skewed(cycle, view, has_key & (skews > tally.constraint.rule.max_skew), tally, skews)
+            topology, skews = tally.constraint.topology, tally.skews(view)
+            skewed = skews > tally.constraint.rule.max_skew
+            if not topology.is_everywhere:
+                yield MissingKey(cycle, view, ~view.of(topology.has_key), tally)
+                skewed &= view.of(topology.has_key)
+            yield Skewed(cycle, view, skewed, tally, skews)
 
     def pre_score(self, cycle: Cycle, nodes: Ints) -> Status:
         if not (constraints := cycle.cached(self._soft)):

@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from kschedctl.cluster.measures import identity
 from kschedctl.cluster.table import Ints
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle
+from kschedctl.framework.scoring import extremes
 from kschedctl.plugins.pod_topology_spread.constraints import Constraint
 
 _NO_MINIMUM = 2**31 - 1
@@ -20,7 +20,6 @@ class Tally:
         self.constraint, self.eligible = constraint, constraint.eligible
         self.counts = cycle.cluster.current(constraint.per_domain).copy()
         self.too_few_domains = len(constraint.domains) < (constraint.rule.min_domains or 1)
-        self.own = constraint.selected.weigh(identity(cycle.pod))
 
     @cached_property
     def domains(self) -> Ints:
@@ -30,15 +29,15 @@ class Tally:
 
     def skews(self, view: View) -> Ints:
         """Return the skew that the pod would cause at each position of the view."""
-        domain, has_moves = view.of(self.constraint.topology.domain_of), bool(view.added or view.removed)
-        if not has_moves:
-            least = 0 if self.too_few_domains else int(self.counts[self.constraint.domains].min())
-            return (self.counts + (self.own - least)).take(domain)
+        domain, own = view.of(self.constraint.topology.domain_of), self.constraint.own
+        if not view.has_moves:
+            least = 0 if self.too_few_domains else extremes(self.counts.take(self.constraint.domains))[0]
+            return (self.counts + (own - least)).take(domain)
         counts = self.counts[domain] + view.change(self.constraint.selected) * view.of(self.eligible)
         if self.too_few_domains:
-            return counts + self.own
+            return counts + own
         # A position that has gained or lost pods may have become the emptiest, or ceased to be.
         lowest, second = (*self.counts[self.domains[:2]], _NO_MINIMUM)[:2]
         elsewhere = np.where(domain == self.domains[0], second, lowest)
         minimum = np.where(np.isin(domain, self.domains), np.minimum(elsewhere, counts), lowest)
-        return counts + self.own - minimum
+        return counts + own - minimum
