@@ -55,6 +55,8 @@ def decode_custom(wanted: type, written: Any) -> Any:
 
 @lru_cache(maxsize=65536, typed=True)  # untyped, a cached 1 would let `true` pass
 def _shared_map(wanted: type, keys: tuple[str, ...], *values: Any) -> Any:
+    if wanted is Labels and set(map(type, values)) == {str}:  # each node's are different
+        return Labels(zip(keys, values, strict=True))
     read = _label_value if wanted is Labels else _resource_value
     result = wanted()
     for key, value in zip(keys, values, strict=True):

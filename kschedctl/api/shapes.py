@@ -31,10 +31,13 @@ class Shape(NamedTuple):
         volumes = spec.volumes and tuple(volume for volume in spec.volumes if not volume.is_inert)
         # An ephemeral volume's claim is named after its pod, and owned by it.
         is_unique = volumes and any(volume.ephemeral is not None for volume in volumes)
+        # A part that is left as it is has its hash already.
+        if spec.node_name or volumes != spec.volumes:
+            spec = replace(spec, node_name=spec.node_name and _SOME, volumes=volumes)
         return cls(
             meta if is_unique else replace(meta, name="", uid=meta.uid and _SOME, creation_timestamp=None),
-            replace(spec, node_name=spec.node_name and _SOME, volumes=volumes),
-            replace(pod.status, start_time=None),
+            spec,
+            replace(pod.status, start_time=None) if pod.status.start_time else pod.status,
         )
 
     def as_pod(self) -> Pod:
@@ -74,6 +77,8 @@ class PackedPods:
     node_names: Sequence[str]
     particulars: Callable[[int], Particulars]
     document: Callable[[int], Callable[[], Raw]]
+    # For each shape, the keys of all its pods' annotations. Empty if they are not known.
+    annotation_keys: Sequence[frozenset[str]] = ()
 
     def __len__(self) -> int:
         return len(self.names)

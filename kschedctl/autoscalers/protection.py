@@ -19,6 +19,7 @@ _LASTING = (
     (CLUSTER_AUTOSCALER, SAFE_TO_EVICT, "false"),
     (CLUSTER_AUTOSCALER, SAFE_TO_EVICT, "on-completion"),
 )
+PROTECTING = frozenset(annotation for _, annotation, _ in _LASTING)
 
 
 class Protection(NamedTuple):

@@ -106,7 +106,7 @@ def pods_counted(cluster: Cluster, measure: Measure[Pod, Any], nodes: Mask | int
         rows = cluster.pods_on(nodes)
         rows = rows[cluster.pods.weights(measure, rows) != 0]
     else:
-        rows = cluster.pods.weighed(measure)[0]
+        rows = cluster.pods.weighed(measure)
         rows = rows[cluster.node_of[rows] != NOWHERE]
         rows = rows if nodes is None else rows[nodes[cluster.node_of[rows]]]
     return [cluster.pods[row] for row in rows.tolist()]

@@ -99,6 +99,12 @@ class PodTable:
     def find(self, name: str, namespace: str) -> int | None:
         return self._names(namespace).get(name)
 
+    def may_have_annotation(self, pod: Pod, keys: Iterable[str]) -> bool:
+        """Tell whether a stored pod may have one of these, without a look at its JSON."""
+        known = self._packed.annotation_keys if self._packed else ()
+        shape = self.shape_of.item(self._rows[pod])
+        return shape >= len(known) or not known[shape].isdisjoint(keys)
+
     def rows_in(self, namespace: str | None) -> Ints:
         """Return the rows of the pods that exist, in rising order. None is every namespace."""
         if namespace is None:
@@ -121,7 +127,7 @@ class PodTable:
 
     def measured(self, measure: Measure[Pod, Any]) -> list[Pod]:
         """List the pods for which the measure is not 0. Its index makes this quicker than `select`."""
-        pods = ((row, self[row]) for row in self.weighed(measure)[0].tolist())
+        pods = ((row, self[row]) for row in self.weighed(measure).tolist())
         return [pod for row, pod in pods if self.find(pod.metadata.name, pod.metadata.namespace) == row]
 
     def where(self, test: Callable[[Pod], object], rows: Ints | None = None) -> Mask:
@@ -141,12 +147,17 @@ class PodTable:
             return self.shapes.weights(measure, self.shape_of[rows])
         return self.shapes.weights(measure)[self.shape_of if rows is None else self.shape_of[rows]]
 
-    def weighed(self, measure: Measure[Pod, Any]) -> tuple[Ints, Ints]:
-        """Return the rows for which the measure is not 0, and its value for each."""
+    def weighed(self, measure: Measure[Pod, Any]) -> Ints:
+        """Return the rows for which the measure is not 0."""
         if len(shapes := self.shapes.weighed(measure)) <= _FEW_SHAPES:
-            rows = self.rows_of(shapes.tolist())
-        else:
-            rows = (self.shapes.weights(measure) != 0)[self.shape_of].nonzero()[0]
+            return self.rows_of(shapes.tolist())
+        return np.flatnonzero(self.weights(measure))
+
+    def covering(self, measure: Measure[Pod, Any]) -> tuple[Ints | slice, Ints]:
+        """Return rows among which are all those for which the measure is not 0, and its value for each."""
+        if len(shapes := self.shapes.weighed(measure)) > _FEW_SHAPES:
+            return slice(None), self.weights(measure)
+        rows = self.rows_of(shapes.tolist())
         return rows, self.weights(measure, rows) if len(rows) else rows
 
     def rows_of(self, shapes: Iterable[int]) -> Ints:

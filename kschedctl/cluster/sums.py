@@ -37,17 +37,17 @@ class RunningSum:
 
     def start_from(self, per_node: Ints, moves: int) -> None:
         """Take the sums from those of the nodes after so many moves."""
-        nodes = per_node.nonzero()[0]
+        nodes, self._sums[:] = per_node.nonzero()[0], 0
         np.add.at(self._sums, self._group_of[nodes], per_node[nodes])
         self._seen = moves
 
     def caught_up(self, pods: PodTable, node_of: Ints, moves: Sequence[PodDelta]) -> Ints:
         """Bring the sums up to date and return them. No node may have changed its group."""
         if self._seen < 0 or len(moves) - self._seen > _LONGEST_REPLAY:
-            rows, weights = pods.weighed(self.measure)
-            nodes = node_of[rows]
-            self._sums[:] = 0
-            np.add.at(self._sums, self._group_of[nodes[nodes >= 0]], weights[nodes >= 0])
+            rows, weights = pods.covering(self.measure)
+            per_node = np.zeros(len(self._group_of) + 1, np.int64)  # the last is for pods without a node
+            np.add.at(per_node, node_of[rows], weights)
+            self.start_from(per_node[:-1], len(moves))
         elif self._seen < len(moves):
             for shape, node, sign in moves[self._seen :]:
                 if (weight := self._weights.get(shape)) is None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
+from itertools import filterfalse
 
 import numpy as np
 
@@ -28,30 +29,28 @@ class _Images(Follower):
 
     def __init__(self, cluster: Cluster) -> None:
         super().__init__(cluster)
-        # By the name of an image, the nodes that have listed it. Some may have been replaced since.
+        # By the name of an image, the nodes that have listed it, with those that are gone or replaced.
         self._listing: dict[str, list[Node]] = defaultdict(list)
+        self._gone: set[Node] = set()
         self._holders: dict[str, tuple[Ints, int]] = {}
         self._add(cluster.nodes.rows)
 
     def follow(self, moves: Sequence[PodDelta], revisions: Sequence[Revision]) -> None:
-        if nodes := [each.after for each in revisions if each.kind is Node]:
+        for _, before, after in (each for each in revisions if each.kind is Node):
             self._holders.clear()
-            self._add(filter(self._is_current, filter(None, dict.fromkeys(nodes))))
+            self._gone.add(before)
+            if after is not None and after not in self._gone:
+                self._add([after])
+            self._gone.discard(after)
 
     def holders(self, name: str) -> tuple[Ints, int]:
         """Return the nodes that hold an image, and its size as the first of them reports it."""
         if name not in self._holders:
-            cluster, size = self.cluster, 0
-            nodes = self._listing[name] = list(filter(self._is_current, dict.fromkeys(self._listing[name])))
-            if len(rows := cluster.node_rows(node.name for node in nodes)):
-                size = next(
-                    each.size_bytes for each in nodes[rows.argmin()].status.images if name in each.names
-                )
-            self._holders[name] = rows, size
+            nodes = list(dict.fromkeys(filterfalse(self._gone.__contains__, self._listing[name])))
+            rows = self.cluster.node_rows([node.metadata.name for node in nodes])
+            images = nodes[rows.argmin()].status.images if nodes else ()
+            self._holders[name] = rows, next((each.size_bytes for each in images if name in each.names), 0)
         return self._holders[name]
-
-    def _is_current(self, node: Node) -> bool:
-        return self.cluster.get(Node, node.name) is node
 
     def _add(self, nodes: Iterable[Node]) -> None:
         listing = self._listing

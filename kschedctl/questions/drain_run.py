@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from kschedctl.api.node import Node
 from kschedctl.api.pod import Pod
 from kschedctl.autoscalers.interface import Autoscaler, kept_nodes
-from kschedctl.autoscalers.protection import protections
+from kschedctl.autoscalers.protection import PROTECTING, protections
 from kschedctl.autoscalers.records import ScaleUp
 from kschedctl.autoscalers.scale_up import scale_up
 from kschedctl.autoscalers.waiting import tie_to_nodes
@@ -145,7 +145,8 @@ class DrainRun:
             pod, decision = originals[key], decision_of(result) if result else not_created(key)
             decision = with_hindrance(decision, queue.hindrances.get(key))
             owner, refused_by = self._owner_of(pod), result.refused_by if result else ""
-            marks = protections(pod, simulation.basis.now) if self._is_explained else []
+            is_marked = self._is_explained and simulation.cluster.pods.may_have_annotation(pod, PROTECTING)
+            marks = protections(pod, simulation.basis.now) if is_marked else []
             self.pods.append(
                 DrainedPod(
                     decision,

@@ -94,7 +94,7 @@ def place(
     node_groups: int | None = BRIEF,
     is_brief: bool = False,
 ) -> Placement:
-    """Make the changes and apply the manifests, with the fewest `auto` nodes. It is all undone afterwards.
+    """Make the changes and apply the manifests, with the fewest `auto` nodes.
 
     A brief answer is not checked for how it depends on ties, or on what was applied before.
     """
@@ -109,6 +109,8 @@ def place(
         presumed = [each for each in run.controllers if each.manifest.is_presumed]
         fails = bool(presumed) and run.left_out() > 0
         placement = _report(question, run, node_groups)
+        if not draws and not presumed:  # a large run, which is not made again
+            simulation.transaction.keep()
     if is_brief:
         return placement
     doubts = list(_reading_caveats(question, presumed, fails))

@@ -14,6 +14,7 @@ from kschedctl.api.changes import Change, Create, Delete, Patch, apply_edits
 from kschedctl.api.decoding import from_document
 from kschedctl.api.meta import Object
 from kschedctl.api.pod import Pod
+from kschedctl.cluster.cluster import Transaction
 from kschedctl.simulation.api_server import claim_devices
 from kschedctl.simulation.queue import Queue
 from kschedctl.simulation.state import State
@@ -33,6 +34,8 @@ class Simulation(State):
     autoscalers: Sequence[Reconciler] = field(init=False, default_factory=tuple)
     # They act after those, on what takes long: a hook that runs to its end, or a grace period.
     later: list[Reconciler] = field(init=False, default_factory=list)
+    # That of the innermost trial. Keeping it saves the time of the undo, where nothing more will be asked.
+    transaction: Transaction = field(init=False, default_factory=Transaction)
 
     def __post_init__(self) -> None:
         self.queue = Queue(self)
@@ -70,12 +73,12 @@ class Simulation(State):
         outer, caveats, added = vars(self).copy(), list(self.caveats), len(self.added)
         self.sampler, self.tie_breaker = copy(self.sampler), copy(self.tie_breaker)
         try:
-            with self.cluster.transaction(), self.own_queue(preempt=preempt) as queue:
+            with self.cluster.transaction() as self.transaction, self.own_queue(preempt=preempt) as queue:
                 yield queue
         finally:
-            vars(self).update(outer)
-            while len(self.added) > added:
+            while len(self.added) > added and not self.transaction.is_kept:
                 self.added.popitem()
+            vars(self).update(outer)
             if not keep_caveats:  # but the call to an extender was real, and so was its failure
                 failed = [each for each in self.caveats if each.code is CaveatCode.EXTENDER_FAILED]
                 self.caveats[:] = dict.fromkeys(caveats + failed)

@@ -19,7 +19,7 @@ from msgspec import Raw, Struct
 from msgspec.structs import fields
 
 from kschedctl.api.decoding import decode_value, encode_value
-from kschedctl.api.meta import Object, ObjectMeta
+from kschedctl.api.meta import Object, ObjectMeta, annotations_of
 from kschedctl.api.pod import Pod, PodSpec, PodStatus
 from kschedctl.api.shapes import PackedPods, Particulars, Shape
 from kschedctl.phrases import quoted
@@ -41,6 +41,7 @@ class _Index(Struct):
     names: list[str]
     nodes: _Column
     particulars: Raw
+    annotation_keys: _Column | None = None
 
 
 def build_index(pods: Sequence[Pod]) -> bytes:
@@ -49,6 +50,9 @@ def build_index(pods: Sequence[Pod]) -> bytes:
     shape_of = [known.setdefault(encode_value(each), (len(known), each))[0] for each in map(Shape.of, pods)]
     shapes = [shape for _, shape in known.values()]
     paths = [f"{part}.{name}" for part, struct in _PARTS.items() for name in struct.__struct_fields__]
+    keys = [set[str]() for _ in shapes]
+    for pod, shape in zip(pods, shape_of, strict=True):
+        keys[shape].update(annotations_of(pod))
     index = _Index(
         _model(),
         len(shapes),
@@ -57,6 +61,7 @@ def build_index(pods: Sequence[Pod]) -> bytes:
         [pod.name for pod in pods],
         _column(pod.spec.node_name for pod in pods),
         Raw(encode_value(list(map(Particulars.of, pods)))),
+        _column(map(sorted, keys)),
     )
     return msgspec.json.encode(index)
 
@@ -73,7 +78,12 @@ def indexed_pods(
         parts = [map(struct, *_fields(index, part, struct)) for part, struct in _PARTS.items()]
         shapes = [Shape(*each).as_pod() for each in zip(*parts, strict=True)]
         nodes = list(_cells(index.nodes, str, count))
-        if len(nodes) != count or not 0 <= min(index.shape_of) <= max(index.shape_of) < len(shapes):
+        keys = (
+            list(_cells(index.annotation_keys, frozenset[str], len(shapes))) if index.annotation_keys else []
+        )
+        if len(nodes) != count or len(keys) not in (0, len(shapes)):
+            return None
+        if not 0 <= min(index.shape_of) <= max(index.shape_of) < len(shapes):
             return None
     except (ValueError, LookupError, RecursionError, msgspec.DecodeError):
         return None
@@ -94,7 +104,7 @@ def indexed_pods(
         raise damage(f"its index has a pod {quoted(index.names[row])} that its objects lack")
 
     return PackedPods(
-        origin, shapes, index.shape_of, index.names, nodes, particulars, lambda row: partial(line, row)
+        origin, shapes, index.shape_of, index.names, nodes, particulars, lambda row: partial(line, row), keys
     )
 
 
