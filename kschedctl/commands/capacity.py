@@ -23,6 +23,8 @@ def capacity(
             + ", not both" * bool(inputs.files)
         )
     simulation, manifests, changes = prepare(loader, inputs, what_if)
+    autoscalers = autoscalers_of(simulation, what_if)
+    depth = detail.of_failures(autoscalers)
 
     def ask(is_brief: bool) -> counting.Capacity:
         changes.make(simulation)
@@ -30,7 +32,7 @@ def capacity(
             controller = counting.the_workload(simulation, manifests)
         else:
             controller = counting.named_workload(simulation, asked.name, changes.namespace)
-        return counting.capacity(simulation, controller, asked.most, detail.node_groups, is_brief=is_brief)
+        return counting.capacity(simulation, controller, asked.most, depth, is_brief=is_brief)
 
     with loader.front_end.progress_bar("Counting") as simulation.progress:
-        return with_forecast(simulation, autoscalers_of(simulation, what_if), ask)
+        return with_forecast(simulation, autoscalers, ask)

@@ -25,7 +25,7 @@ def drain(
             changes,
             batch=asked.batch,
             surge=asked.surge,
-            node_groups=detail.node_groups,
+            depth=detail.of_failures(autoscalers),
             autoscalers=() if is_brief else autoscalers,
             is_brief=is_brief,
         )

@@ -20,12 +20,13 @@ def place(
     if not inputs.files and what_if.changes_nothing:
         raise InputError("give the manifests with -f, or a what-if flag such as --lose-node or --hpa max")
     simulation, manifests, changes = prepare(loader, inputs, what_if)
-    given, groups = manifests if inputs.files else None, detail.node_groups
+    given, autoscalers = manifests if inputs.files else None, autoscalers_of(simulation, what_if)
+    depth = detail.of_failures(autoscalers)
 
     def ask(is_brief: bool) -> placing.Placement:
         return placing.place(
-            simulation, given, changes, replicas=asked.replicas, node_groups=groups, is_brief=is_brief
+            simulation, given, changes, replicas=asked.replicas, depth=depth, is_brief=is_brief
         )
 
     with loader.front_end.progress_bar("Placing") as simulation.progress:
-        return with_forecast(simulation, autoscalers_of(simulation, what_if), ask)
+        return with_forecast(simulation, autoscalers, ask)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -13,6 +14,7 @@ from kschedctl.autoscalers.interface import Autoscaler
 from kschedctl.commands.loading import Loader, check_one_stdin
 from kschedctl.controllers.replacing import Replacer
 from kschedctl.errors import InputError
+from kschedctl.questions.explain.analysis import Depth
 from kschedctl.questions.failures import BRIEF
 from kschedctl.simulation.simulation import Simulation
 from kschedctl.sources.inventory import Inventory
@@ -29,9 +31,10 @@ class Detail(NamedTuple):
     is_complete: bool = True
     is_wide: bool = False
 
-    @property
-    def node_groups(self) -> int | None:
-        return None if self.is_wide and not self.top else max(self.top or 0, BRIEF)
+    def of_failures(self, autoscalers: Sequence[Autoscaler]) -> Depth:
+        """Return the depth for a dry run's failures. An autoscaler's node may outdate the first fix."""
+        groups = None if self.is_wide and not self.top else max(self.top or 0, BRIEF.groups or 0)
+        return replace(BRIEF, groups=groups, summarises=not (self.is_complete or autoscalers))
 
 
 IN_FULL = Detail()

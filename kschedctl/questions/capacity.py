@@ -19,6 +19,7 @@ from kschedctl.errors import InputError
 from kschedctl.framework.schedule_one import Outcome
 from kschedctl.phrases import listed
 from kschedctl.questions.dry_run import DryRun, foreseen
+from kschedctl.questions.explain.analysis import Depth
 from kschedctl.questions.explain.records import PodReport
 from kschedctl.questions.failures import BRIEF, explain_failures
 from kschedctl.questions.hindered import as_obstacle
@@ -72,7 +73,7 @@ def capacity(
     simulation: Simulation,
     controller: Controller,
     most: int,
-    node_groups: int | None = BRIEF,
+    depth: Depth = BRIEF,
     *,
     is_brief: bool = False,
 ) -> Capacity:
@@ -102,7 +103,7 @@ def capacity(
             (each, workload, None if controller.is_follower else controller.source_of(each.pod))
             for each in results
         )
-        failures = explain_failures(simulation, sources, node_groups=node_groups, scale_up=growth)
+        failures = explain_failures(simulation, sources, depth=depth, scale_up=growth)
         hindrance = queue.hindrances.get(results[0].pod.key) if results else None
     return Capacity(
         simulation.basis,

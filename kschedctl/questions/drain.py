@@ -17,6 +17,7 @@ from kschedctl.questions.blockers import Blocker
 from kschedctl.questions.drain_run import DrainedPod, DrainRun, Plan
 from kschedctl.questions.dry_run import DryRun, foreseen_failures
 from kschedctl.questions.endings import Ending, affordable_draws, tie_caveats
+from kschedctl.questions.explain.analysis import Depth
 from kschedctl.questions.failures import BRIEF, FailedPods
 from kschedctl.questions.hindered import HinderedPods, hindered_among
 from kschedctl.questions.pod_caveats import eviction_caveats
@@ -88,7 +89,7 @@ def drain(
     *,
     batch: int | None = None,
     surge: int = 0,
-    node_groups: int | None = BRIEF,
+    depth: Depth = BRIEF,
     autoscalers: Sequence[Autoscaler] = (),
     is_brief: bool = False,
 ) -> Drain:
@@ -105,7 +106,7 @@ def drain(
         plan = replace(plan, auto=count)
     is_small = not is_brief and _size_of(plan) <= _LARGEST_REPEATED
     with simulation.trial() if is_small else nullcontext():
-        run = DrainRun(plan, node_groups=node_groups, is_explained=True, is_tallied=is_small)
+        run = DrainRun(plan, depth=depth, is_explained=True, is_tallied=is_small)
         draws = affordable_draws(simulation, run.workloads)
         is_tight = simulation.queue.setbacks > 0 or bool(run.drainer.objected)
         answer = _answer(plan, run, is_enough)

@@ -17,6 +17,7 @@ from kschedctl.framework.schedule_one import Outcome
 from kschedctl.questions.decision import Decision
 from kschedctl.questions.draining import Batch, Drainer
 from kschedctl.questions.endings import Ending, Tally, running_tallies
+from kschedctl.questions.explain.analysis import Depth
 from kschedctl.questions.failures import BRIEF, FailedPods, decision_of, explain_failures
 from kschedctl.questions.hindered import not_created, with_hindrance
 from kschedctl.simulation.results import Result
@@ -74,12 +75,12 @@ class DrainRun:
         self,
         plan: Plan,
         *,
-        node_groups: int | None = BRIEF,
+        depth: Depth = BRIEF,
         is_explained: bool = False,
         is_tallied: bool = False,
     ) -> None:
         simulation = self._simulation = plan.simulation
-        self._node_groups, self._is_explained, self.is_tallied = node_groups, is_explained, is_tallied
+        self._depth, self._is_explained, self.is_tallied = depth, is_explained, is_tallied
         self.auto = plan.changes.make(simulation, plan.auto).auto
         self.nodes = nodes_to_drain(simulation, plan.targets)
         self.kept = list(kept_nodes(plan.autoscalers, self.nodes)) if is_explained else []
@@ -168,14 +169,14 @@ class DrainRun:
                 earlier[0].pods.append(decision)
             else:
                 unexplained.append((result, workload, None))
-        known, groups = len(self.failures), self._node_groups
+        known = len(self.failures)
         growth = (
             self._note_growth([result.pod for result in outcomes.values() if result])
             if self._is_explained
             else None
         )
         for each in explain_failures(
-            simulation, unexplained, known, node_groups=groups, avoid=batch.nodes, scale_up=growth
+            simulation, unexplained, known, depth=self._depth, avoid=batch.nodes, scale_up=growth
         ):
             self.failures.setdefault((each.pods[0].namespace, each.workload), []).append(each)
 

@@ -23,8 +23,9 @@ from kschedctl.simulation.simulation import Simulation
 
 # Each takes a search for fixes.
 _MOST_EXPLAINED = 12
-# Of the groups of nodes that fail alike.
-BRIEF = 3
+# With more kinds of failure than this, a summary gives each a cause and one fix.
+MOST_IN_FULL = 2
+BRIEF = Depth(nodes=0, groups=3)
 
 
 class FailedPods(NamedTuple):
@@ -50,7 +51,7 @@ def explain_failures(
     results: Iterable[tuple[Result, str, Object | None]],
     explained: int = 0,
     *,
-    node_groups: int | None = BRIEF,
+    depth: Depth = BRIEF,
     avoid: Collection[str] = (),
     scale_up: ScaleUp | None = None,
 ) -> list[FailedPods]:
@@ -72,7 +73,9 @@ def explain_failures(
             # A reason may name the pod's own claim, so only the counts are compared.
             how = () if is_gang else (result.plugins, *sorted(result.reasons.values()))
             groups.setdefault((*kind, how), []).append(entry)
-    explainer = Explainer(simulation, Depth(nodes=0, groups=node_groups), simulation.queue.results, avoid)
+    if depth.summarises and explained + len(groups) > MOST_IN_FULL:
+        depth = replace(depth, fixes=1)
+    explainer = Explainer(simulation, depth, simulation.queue.results, avoid)
     failures = []
     for index, members in enumerate(groups.values(), explained):
         first, workload, manifest = members[0]

@@ -19,6 +19,7 @@ from kschedctl.phrases import listed
 from kschedctl.questions.decision import Decision
 from kschedctl.questions.dry_run import DryRun, foreseen_failures
 from kschedctl.questions.endings import Ending, affordable_draws, tie_caveats
+from kschedctl.questions.explain.analysis import Depth
 from kschedctl.questions.failures import BRIEF, FailedPods, decision_of, explain_failures
 from kschedctl.questions.hindered import HinderedPods, hindered_among, not_created, with_hindrance
 from kschedctl.questions.placing import Question, Run, all_deleted
@@ -91,7 +92,7 @@ def place(
     changes: Changes | None = None,
     *,
     replicas: int | None = None,
-    node_groups: int | None = BRIEF,
+    depth: Depth = BRIEF,
     is_brief: bool = False,
 ) -> Placement:
     """Make the changes and apply the manifests, with the fewest `auto` nodes.
@@ -108,7 +109,7 @@ def place(
         ending, is_tight = run.ending() if draws else None, queue.setbacks > 0
         presumed = [each for each in run.controllers if each.manifest.is_presumed]
         fails = bool(presumed) and run.left_out() > 0
-        placement = _report(question, run, node_groups)
+        placement = _report(question, run, depth)
         if not draws and not presumed:  # a large run, which is not made again
             simulation.transaction.keep()
     if is_brief:
@@ -144,7 +145,7 @@ def _reading_caveats(question: Question, presumed: list[Controller], fails: bool
                 return
 
 
-def _report(question: Question, run: Run, node_groups: int | None) -> Placement:
+def _report(question: Question, run: Run, depth: Depth) -> Placement:
     simulation, queue, displaced = question.simulation, question.simulation.queue, run.judged_moves()
     simulation.add_caveats(eviction_caveats(simulation, (name for _, name in displaced), is_drain=False))
     # By pod key: its workload, and the controller that has made it.
@@ -167,11 +168,11 @@ def _report(question: Question, run: Run, node_groups: int | None) -> Placement:
     ]
     growth, lost = scale_up(simulation), run.effects.lost_nodes
     failures = explain_failures(
-        simulation, map(_with_source, results), node_groups=node_groups, avoid=lost, scale_up=growth
+        simulation, map(_with_source, results), depth=depth, avoid=lost, scale_up=growth
     )
     workloads = [report_on_displaced(simulation, name, moves) for (_, name), moves in displaced.items()]
     for each in run.controllers:
-        doomed = _doomed(each, len(failures), node_groups)
+        doomed = _doomed(each, len(failures), depth)
         workloads.append(report_on(each, run.watches.get(each), sum(len(group.pods) for group in doomed)))
         failures += doomed
 
@@ -226,7 +227,7 @@ def _unscheduled(simulation: Simulation, key: str) -> Decision:
     return not_created(key)
 
 
-def _doomed(controller: Controller, explained: int, node_groups: int | None) -> list[FailedPods]:
+def _doomed(controller: Controller, explained: int, depth: Depth) -> list[FailedPods]:
     """Explain the pods that OnDelete would fail to bring back. Nothing shows until one is deleted."""
     if (
         controller.strategy != "OnDelete"
@@ -238,4 +239,4 @@ def _doomed(controller: Controller, explained: int, node_groups: int | None) -> 
     with all_deleted(controller) as (again, results):
         failing = (each for each in results if each.node is None and each.outcome is not Outcome.UNKNOWN)
         sources = (_with_source((each, str(again.manifest), controller)) for each in failing)
-        return explain_failures(controller.simulation, sources, explained, node_groups=node_groups)
+        return explain_failures(controller.simulation, sources, explained, depth=depth)

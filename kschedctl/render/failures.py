@@ -8,7 +8,7 @@ from kschedctl.api.meta import Document
 from kschedctl.framework.schedule_one import Outcome
 from kschedctl.phrases import counted
 from kschedctl.questions.explain.records import PodReport
-from kschedctl.questions.failures import FailedPods
+from kschedctl.questions.failures import MOST_IN_FULL, FailedPods
 from kschedctl.render.capping import capped, more_blocks
 from kschedctl.render.envelope import move_document
 from kschedctl.render.explain.document import diagnosis_document
@@ -18,8 +18,6 @@ from kschedctl.render.explain.steps import first_step, step_blocks, steps_for
 from kschedctl.render.page import Block, Fold, Heading, Item, Items, Line, Paragraph, Row, Span, Table, Tone
 from kschedctl.simulation.moves import Move
 
-# With more kinds of failure than this, each gets a cause and one fix.
-_MOST_IN_FULL = 2
 _MOST_NOTES = 3
 _VERBS = {
     Outcome.REJECTED: "refused by the API server",
@@ -29,7 +27,7 @@ _VERBS = {
 
 
 def failure_blocks(failures: Sequence[FailedPods], *, wide: bool, top: int | None) -> Iterator[Block]:
-    in_full = wide or len(failures) <= _MOST_IN_FULL
+    in_full = wide or len(failures) <= MOST_IN_FULL
     explained: dict[Hashable, str] = {}
     for workload, pods, report in failures[:top]:
         first, lead = pods[0], report and report.analysis.lead
