@@ -31,4 +31,4 @@ def in_the_checkout(monkeypatch, pytestconfig):
 @pytest.fixture
 def few_draws(monkeypatch):
     """For tests that are not about ties. Drawing them is most of the time that a small dry run takes."""
-    monkeypatch.setattr("kschedctl.questions.endings._MANY_DRAWS", 2)
+    monkeypatch.setattr("kschedctl.questions.ties._MANY_DRAWS", 2)

@@ -21,10 +21,11 @@ from kschedctl.api.node import Toleration
 from kschedctl.api.pod import Pod
 from kschedctl.api.versions import Behaviours
 from kschedctl.cluster.cluster import Cluster
-from kschedctl.cluster.topology import label_keys
+from kschedctl.cluster.nodes import label_keys
 
 _SELECTOR, _TOLERATIONS = "PodNodeSelector", "PodTolerationRestriction"
 _PREFIX = "scheduler.alpha.kubernetes.io/"
+NODE_SELECTOR, OPENSHIFT_NODE_SELECTOR = f"{_PREFIX}node-selector", "openshift.io/node-selector"
 
 
 @dataclass(frozen=True)
@@ -118,8 +119,8 @@ def _read(namespace: Namespace | None) -> NamespaceRules:
     return NamespaceRules(
         namespace,
         any(key.startswith("openshift.io/") for key in notes),
-        _labels(notes.get("openshift.io/node-selector", "")),
-        _labels(notes.get(f"{_PREFIX}node-selector", "")),
+        _labels(notes.get(OPENSHIFT_NODE_SELECTOR, "")),
+        _labels(notes.get(NODE_SELECTOR, "")),
         _tolerations(notes.get(f"{_PREFIX}defaultTolerations", "")),
         _tolerations(notes.get(f"{_PREFIX}tolerationsWhitelist", "")),
     )

@@ -11,6 +11,8 @@ from kschedctl.api.selectors import LabelSelector, NodeSelector, PreferredSchedu
 
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
+# What a spread constraint does when it cannot be met.
+HARD, SOFT = "DoNotSchedule", "ScheduleAnyway"
 
 
 class NodeAffinityRules(Value, frozen=True):

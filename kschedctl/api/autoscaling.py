@@ -15,18 +15,26 @@ STATUS_MAP, PRIORITIES_MAP = "cluster-autoscaler-status", "cluster-autoscaler-pr
 NODE_POOL = "karpenter.sh/nodepool"
 
 # The flags of cluster-autoscaler's container that bear on an answer. No other is read.
-CLUSTER_AUTOSCALER_FLAGS = frozenset(
+CLUSTER_AUTOSCALER_SWITCHES = frozenset(
     {
         "balance-similar-node-groups",
+        "force-ds",
+        "ignore-daemonsets-utilization",
+        "ignore-mirror-pods-utilization",
+        "scale-down-enabled",
+        "skip-nodes-with-custom-controller-pods",
+        "skip-nodes-with-local-storage",
+        "skip-nodes-with-system-pods",
+    }
+)
+CLUSTER_AUTOSCALER_FLAGS = CLUSTER_AUTOSCALER_SWITCHES | frozenset(
+    {
         "balancing-ignore-label",
         "balancing-label",
         "cores-total",
         "expander",
         "expendable-pods-priority-cutoff",
-        "force-ds",
         "gpu-total",
-        "ignore-daemonsets-utilization",
-        "ignore-mirror-pods-utilization",
         "ignore-taint",
         "max-nodes-per-scaleup",
         "max-nodes-total",
@@ -37,13 +45,9 @@ CLUSTER_AUTOSCALER_FLAGS = frozenset(
         "new-pod-scale-up-delay",
         "nodes",
         "ok-total-unready-count",
-        "scale-down-enabled",
         "scale-down-gpu-utilization-threshold",
         "scale-down-utilization-threshold",
         "scheduler-config-file",
-        "skip-nodes-with-custom-controller-pods",
-        "skip-nodes-with-local-storage",
-        "skip-nodes-with-system-pods",
         "startup-taint",
         "status-taint",
     }

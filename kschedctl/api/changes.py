@@ -5,13 +5,15 @@ from __future__ import annotations
 import copy
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import msgspec
 
-from kschedctl.api.decoding import encode_value
+from kschedctl.api.decoding import encode_value, from_document
 from kschedctl.api.meta import Document, Object
 from kschedctl.api.paths import Path, can_hold, dotted, has_value, pointer, value_at
+
+ObjectT = TypeVar("ObjectT", bound=Object)
 
 
 @dataclass(frozen=True)
@@ -98,3 +100,13 @@ def _write(document: Document, edit: Edit) -> Document:
     operation = "replace" if has_value(document, path) or isinstance(path[-1], int) else "add"
     parent[path[-1]] = copy.deepcopy(value)
     return {"op": operation, "path": pointer(path), "value": value}
+
+
+def rewritten(obj: ObjectT, document: Document) -> ObjectT:
+    """Return the object as it is with another document."""
+    return from_document(type(obj), document, obj.origin, obj.namespace)
+
+
+def edited(obj: ObjectT, edits: Iterable[Edit]) -> ObjectT:
+    apply_edits(document := obj.document(), edits)
+    return rewritten(obj, document)

@@ -139,14 +139,16 @@ def _composite(
     return WorkloadKind(kind, short_name, path, is_patchable=False, has_scale=has_scale, parts=parts)
 
 
+# The labels that set a ReplicaSet apart from the others of its Deployment, or its Rollout.
+TEMPLATE_HASH, ROLLOUT_HASH = "pod-template-hash", "rollouts-pod-template-hash"
 WORKLOAD_KINDS = {
     kind.type.__name__: kind
     for kind in (
         WorkloadKind(ReplicationController, "rc"),
         WorkloadKind(ReplicaSet, "rs"),
         WorkloadKind(StatefulSet, "sts", revision_label="controller-revision-hash"),
-        WorkloadKind(Deployment, "deploy", revision_label="pod-template-hash", replaces_pending_pods=True),
-        WorkloadKind(Rollout, "ro", revision_label="rollouts-pod-template-hash", replaces_pending_pods=True),
+        WorkloadKind(Deployment, "deploy", revision_label=TEMPLATE_HASH, replaces_pending_pods=True),
+        WorkloadKind(Rollout, "ro", revision_label=ROLLOUT_HASH, replaces_pending_pods=True),
         WorkloadKind(
             DaemonSet,
             "ds",

@@ -15,6 +15,7 @@ Document = dict[str, Any]
 Time = Annotated[datetime, Meta(tz=True)]
 Int32 = Annotated[int, Meta(ge=-(2**31), lt=2**31)]
 Int64 = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
+BIND_COMPLETED, SELECTED_NODE = "pv.kubernetes.io/bind-completed", "volume.kubernetes.io/selected-node"
 
 
 class Value(msgspec.Struct, frozen=True, rename="camel", omit_defaults=True, cache_hash=True):
@@ -38,8 +39,8 @@ class Condition(Value, frozen=True):
 
 class Annotations(Value, frozen=True):
     mirror_pod: str | None = field(default=None, name="kubernetes.io/config.mirror")
-    bind_completed: str | None = field(default=None, name="pv.kubernetes.io/bind-completed")
-    selected_node: str | None = field(default=None, name="volume.kubernetes.io/selected-node")
+    bind_completed: str | None = field(default=None, name=BIND_COMPLETED)
+    selected_node: str | None = field(default=None, name=SELECTED_NODE)
     storage_class: str | None = field(default=None, name="volume.beta.kubernetes.io/storage-class")
     default_class: str = field(default="", name="storageclass.kubernetes.io/is-default-class")
     migrated_plugins: str = field(default="", name="storage.alpha.kubernetes.io/migrated-plugins")

@@ -14,7 +14,9 @@ REGION = "topology.kubernetes.io/region"
 BETA_ZONE = "failure-domain.beta.kubernetes.io/zone"
 BETA_REGION = "failure-domain.beta.kubernetes.io/region"
 ROLE_PREFIX = "node-role.kubernetes.io/"
+MASTER, CONTROL_PLANE = f"{ROLE_PREFIX}master", f"{ROLE_PREFIX}control-plane"
 INSTANCE_TYPE = "node.kubernetes.io/instance-type"
+BETA_INSTANCE_TYPE = "beta.kubernetes.io/instance-type"
 
 
 class Taint(Value, frozen=True):
@@ -47,6 +49,11 @@ class Toleration(Value, frozen=True):
     value: str = ""
     effect: str = ""
     toleration_seconds: int | None = None
+
+    @classmethod
+    def of(cls, taint: Taint) -> Toleration:
+        """Return the toleration of just this taint."""
+        return cls(taint.key, "Equal" if taint.value else "Exists", taint.value, taint.effect)
 
     def tolerates(self, taint: Taint) -> bool:
         if self.effect not in ("", taint.effect) or self.key not in ("", taint.key):

@@ -152,6 +152,11 @@ class Pod(Object, frozen=True):
         return self.is_daemon or self.is_static
 
     @property
+    def claim_names(self) -> list[str]:
+        """List the claims that its volumes name, with those that are made for its ephemeral ones."""
+        return [name for volume in self.spec.volumes if (name := volume.claim_name(self.name))]
+
+    @property
     def equivalence_key(self) -> Hashable:
         """Return a key that is equal for pending pods that the scheduler cannot tell apart."""
         is_unique = (

@@ -9,6 +9,9 @@ from kschedctl.api.meta import Condition, Int32, Object, ObjectMeta, Value
 from kschedctl.api.node import Toleration
 from kschedctl.api.selectors import LabelSelector
 
+# The annotation in which admission lists the defaults that it gave a pod.
+LIMIT_RANGER_RECORD = "kubernetes.io/limit-ranger"
+
 
 class PriorityClass(Object, frozen=True):
     group_version = "scheduling.k8s.io/v1"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import enum
 import re
+from collections.abc import Mapping
 from functools import lru_cache
 
 from kschedctl.phrases import quoted
@@ -72,6 +73,10 @@ def in_scheduler_units(resource: str, milli: int) -> int:
     return max(min(int(milli) if resource == "cpu" else -(-milli // 1000), MAX_INT64), -MAX_INT64)
 
 
+def scheduler_amounts(resources: Mapping[str, int]) -> dict[str, int]:
+    return {name: in_scheduler_units(name, milli) for name, milli in resources.items()}
+
+
 def is_bytes(resource: str) -> bool:
     return resource in ("memory", "ephemeral-storage", "storage") or resource.startswith("hugepages-")
 
@@ -111,3 +116,8 @@ def scaled(amount: int | str, total: int, *, round_up: bool) -> int:
     if not re.fullmatch(r"[0-9]{1,9}%", amount):
         raise ValueError(f"{quoted(amount)} is neither a number nor a percentage")
     return (int(amount[:-1]) * total + 99 * round_up) // 100
+
+
+def from_scheduler_units(resource: str, amount: int) -> Quantity:
+    notation = Notation.BINARY if is_bytes(resource) else Notation.DECIMAL
+    return Quantity(amount if resource == "cpu" else amount * 1000, notation)

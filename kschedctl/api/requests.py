@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from kschedctl.api.maps import ResourceList
 from kschedctl.api.pod import Container, ContainerStatus, Pod, Resources
-from kschedctl.api.quantity import in_scheduler_units
+from kschedctl.api.quantity import scheduler_amounts
 from kschedctl.api.syntax import label_key_errors
 
 # What scoring assumes for a container without a request, in thousandths: 100m and 200Mi.
@@ -186,4 +186,4 @@ def pod_requests(pod: Sizing, accounting: Accounting) -> Mapping[str, int]:
     else:
         containers = aggregate(pod, requests)
     total = _sum({**containers, **pod_level}, pod.overhead)
-    return {name: in_scheduler_units(name, milli) for name, milli in total.items()}
+    return scheduler_amounts(total)

@@ -10,7 +10,7 @@ from kschedctl.autoscalers.interface import Autoscaler
 from kschedctl.autoscalers.programs import find_program, reporter_of
 from kschedctl.autoscalers.records import CLUSTER_AUTOSCALER, KARPENTER
 from kschedctl.cluster.cluster import Cluster
-from kschedctl.cluster.topology import label_column, taint_column
+from kschedctl.cluster.nodes import label_column, taint_column
 from kschedctl.simulation.simulation import Simulation
 
 if TYPE_CHECKING:

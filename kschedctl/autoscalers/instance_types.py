@@ -14,7 +14,10 @@ from kschedctl.api.decoding import decode_value, describe_decode_error
 from kschedctl.api.maps import NO_LABELS, NO_RESOURCES, Labels, ResourceList
 from kschedctl.api.meta import Value
 from kschedctl.api.node import INSTANCE_TYPE, ZONE, Node
-from kschedctl.api.quantity import Notation, Quantity, in_scheduler_units, is_bytes
+from kschedctl.api.quantity import (
+    from_scheduler_units,
+    scheduler_amounts,
+)
 from kschedctl.autoscalers.aws_table import Described, Ec2Type, built_in_table
 from kschedctl.errors import InputError
 from kschedctl.phrases import listed, quoted
@@ -81,8 +84,10 @@ class _Listed(Value, frozen=True):
     offerings: tuple[Offering, ...] = (Offering(),)
 
     def as_type(self) -> InstanceType:
-        capacity, overhead = amounts(self.capacity), amounts(self.overhead)
-        left = amounts(self.allocatable) or {name: n - overhead.get(name, 0) for name, n in capacity.items()}
+        capacity, overhead = scheduler_amounts(self.capacity), scheduler_amounts(self.overhead)
+        left = scheduler_amounts(self.allocatable) or {
+            name: n - overhead.get(name, 0) for name, n in capacity.items()
+        }
         return InstanceType(
             self.name, {**self.labels, INSTANCE_TYPE: self.name}, capacity, left, self.offerings
         )
@@ -93,18 +98,9 @@ class _File(Value, frozen=True):
     described: tuple[Described, ...] | None = field(default=None, name="InstanceTypes")
 
 
-def amounts(resources: ResourceList) -> dict[str, int]:
-    return {name: in_scheduler_units(name, quantity) for name, quantity in resources.items()}
-
-
 def quantities(own: Amounts) -> ResourceList:
     """Convert back from the scheduler's units."""
-    return ResourceList({name: _quantity(name, amount) for name, amount in own.items()})
-
-
-def _quantity(resource: str, amount: int) -> Quantity:
-    notation = Notation.BINARY if is_bytes(resource) else Notation.DECIMAL
-    return Quantity(amount if resource == "cpu" else amount * 1000, notation)
+    return ResourceList({name: from_scheduler_units(name, amount) for name, amount in own.items()})
 
 
 def read_instance_types(path: str) -> Offer:

@@ -22,7 +22,7 @@ from kschedctl.api.pod import Pod, PodStatus
 from kschedctl.api.storage import CSINode
 from kschedctl.api.taints import meaning_of
 from kschedctl.cluster.cluster import Cluster
-from kschedctl.cluster.topology import labelled, tolerated_by
+from kschedctl.cluster.nodes import labelled, tolerated_by
 from kschedctl.controllers.daemon_set import sync_daemon_sets
 from kschedctl.simulation.simulation import Simulation
 

@@ -26,8 +26,9 @@ from kschedctl.framework.sampling import NodeSampler, TieBreaker
 from kschedctl.phrases import listed
 from kschedctl.plugins.loading import load_plugins
 from kschedctl.render.page import printable
-from kschedctl.simulation.assembly import SchedulerChoice, assemble, config_of_cluster
+from kschedctl.simulation.assembly import SchedulerChoice, assemble
 from kschedctl.simulation.extenders import ExtenderCalls
+from kschedctl.simulation.found_configs import config_of_cluster
 from kschedctl.simulation.simulation import Simulation
 from kschedctl.snapshots.reader import open_cluster
 from kschedctl.sources.access.kubeconfig import without_password

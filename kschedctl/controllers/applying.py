@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from kschedctl.admission.budgets import Budget
 from kschedctl.admission.field_errors import RejectedError
 from kschedctl.api.caveats import CaveatCode
+from kschedctl.api.changes import rewritten
 from kschedctl.api.controllers import WORKLOAD_KINDS, HorizontalPodAutoscaler, Rollout
 from kschedctl.api.devices import ResourceClaim
 from kschedctl.api.meta import Namespace, Object, Phase
@@ -19,7 +20,7 @@ from kschedctl.controllers.argo_rollout import RolloutController, RolloutSpec, w
 from kschedctl.controllers.base import Controller
 from kschedctl.controllers.composite import CompositeController
 from kschedctl.controllers.hooks import HookOrder, Stage, is_hook, stage_of
-from kschedctl.controllers.manifest import WorkloadManifest, rewritten
+from kschedctl.controllers.manifest import WorkloadManifest
 from kschedctl.controllers.merging import Merged, Reading, merged
 from kschedctl.controllers.refusals import check_workload
 from kschedctl.controllers.registry import is_workload, unchecked_controller

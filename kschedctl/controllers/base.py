@@ -11,14 +11,14 @@ from msgspec.structs import replace
 
 from kschedctl.admission.field_errors import FieldErrors, RejectedError, Verbatim, invalid
 from kschedctl.api.caveats import CaveatCode
-from kschedctl.api.changes import Edit
+from kschedctl.api.changes import Edit, edited
 from kschedctl.api.controllers import Workload
 from kschedctl.api.decoding import encode_value
 from kschedctl.api.meta import Document, Object
 from kschedctl.api.pod import Pod, PodStatus
 from kschedctl.controllers.lineage import active_pods, is_rollback_to, revision_of
 from kschedctl.controllers.making import PodMaker, with_added
-from kschedctl.controllers.manifest import WorkloadManifest, edited
+from kschedctl.controllers.manifest import WorkloadManifest
 from kschedctl.controllers.sidecars import sidecars_of
 from kschedctl.controllers.specs import Spec
 from kschedctl.phrases import listed, quoted

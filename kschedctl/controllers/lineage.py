@@ -9,7 +9,7 @@ from kschedctl.api.controllers import REVISION_LABELS
 from kschedctl.api.meta import Document, Object
 from kschedctl.api.pod import Pod, PodSpec
 from kschedctl.cluster.cluster import Cluster
-from kschedctl.cluster.owners import owners_of
+from kschedctl.cluster.owners import is_owned_by
 from kschedctl.controllers.manifest import WorkloadManifest
 from kschedctl.controllers.revisions import differ
 from kschedctl.controllers.specs import Spec
@@ -25,7 +25,7 @@ def active_pods(cluster: Cluster, workload: Object) -> list[Pod]:
 
     def is_ours(pod: Pod) -> bool:
         if (owner := pod.controller) not in verdicts:
-            verdicts[owner] = identity in (each[:2] for each in owners_of(cluster, pod))
+            verdicts[owner] = is_owned_by(cluster, pod, *identity)
         return verdicts[owner] and not pod.finished and not pod.terminating
 
     return cluster.pods.select(is_ours, workload.namespace)

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, TypeVar
 
 import msgspec
 
-from kschedctl.api.changes import Edit, apply_edits
+from kschedctl.api.changes import rewritten
 from kschedctl.api.controllers import (
     WORKLOAD_KINDS,
     Composite,
@@ -18,7 +18,7 @@ from kschedctl.api.controllers import (
     Workload,
     template_path,
 )
-from kschedctl.api.decoding import decode_value, describe_decode_error, from_document, without_nulls
+from kschedctl.api.decoding import decode_value, describe_decode_error, without_nulls
 from kschedctl.api.meta import Document, Object, Value
 from kschedctl.api.paths import Path, dotted, lookup
 from kschedctl.api.selectors import LabelSelector
@@ -119,16 +119,6 @@ class WorkloadManifest:
     @cached_property
     def revision(self) -> Revision:
         return Revision(self.template, self.at(("metadata", "annotations", DIGEST_ANNOTATION)))
-
-
-def rewritten(obj: Object, document: Document) -> Object:
-    """Return the object as it is with another document."""
-    return from_document(type(obj), document, obj.origin, obj.namespace)
-
-
-def edited(obj: Object, edits: Iterable[Edit]) -> Object:
-    apply_edits(document := obj.document(), edits)
-    return rewritten(obj, document)
 
 
 def generated(number: int, length: int) -> str:

@@ -13,7 +13,7 @@ from kschedctl.api.controllers import WORKLOAD_KINDS, Job, StatefulSet, template
 from kschedctl.api.meta import Object, OwnerReference, annotations_of
 from kschedctl.api.node import Node
 from kschedctl.api.pod import Pod
-from kschedctl.api.policy import LimitRange, ResourceQuota
+from kschedctl.api.policy import LIMIT_RANGER_RECORD, LimitRange, ResourceQuota
 from kschedctl.api.syntax import parse_int64
 from kschedctl.cluster.owners import owners_of
 from kschedctl.controllers.base import Controller
@@ -161,9 +161,9 @@ class Replacer:
 
     def _as_written(self, pod: Pod, owner: _Owner) -> Pod:
         """Take back the sizes that a LimitRange gave the pod, since its defaults may have changed."""
-        is_ranged = self._cluster.all(
-            LimitRange, pod.namespace
-        ) and "kubernetes.io/limit-ranger" in annotations_of(pod)
+        is_ranged = self._cluster.all(LimitRange, pod.namespace) and LIMIT_RANGER_RECORD in annotations_of(
+            pod
+        )
         template = (
             is_ranged
             and owner.obj

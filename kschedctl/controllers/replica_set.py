@@ -8,6 +8,7 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
+from kschedctl.api.changes import rewritten
 from kschedctl.api.controllers import WORKLOAD_KINDS, ReplicationController, Workload
 from kschedctl.api.decoding import from_document
 from kschedctl.api.meta import Document, Object, annotations_of
@@ -15,7 +16,6 @@ from kschedctl.api.pod import Pod
 from kschedctl.api.syntax import parse_int64
 from kschedctl.controllers.base import Controller, age_order
 from kschedctl.controllers.making import reference_to
-from kschedctl.controllers.manifest import rewritten
 
 
 class ReplicaSetController(Controller):

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from kschedctl.api.controllers import ROLLOUT_HASH, TEMPLATE_HASH
 from kschedctl.api.meta import Document
 from kschedctl.api.paths import Path
 from kschedctl.api.quantity import parse_quantity
@@ -15,8 +16,8 @@ from kschedctl.sources.withheld import digest, withhold
 
 # What controllers and kubectl add, and the two names of one field.
 _NOT_THE_MANIFESTS = {
-    "pod-template-hash",
-    "rollouts-pod-template-hash",
+    TEMPLATE_HASH,
+    ROLLOUT_HASH,
     "controller-uid",
     "job-name",
     "batch.kubernetes.io/controller-uid",

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
+from kschedctl.api.affinity import HARD
 from kschedctl.api.changes import Change, Create, Edit, Patch, merged
 from kschedctl.api.node import INSTANCE_TYPE, ZONE, Node
 from kschedctl.api.paths import has_value
@@ -14,7 +15,7 @@ from kschedctl.api.pod import Pod
 from kschedctl.api.policy import SYSTEM_PRIORITY_CLASSES, PriorityClass
 from kschedctl.autoscalers.node_template import NodeTemplate
 from kschedctl.cluster.cluster import Cluster
-from kschedctl.cluster.topology import label_column, selected_by, tolerated_by
+from kschedctl.cluster.nodes import allowed_for, label_column
 from kschedctl.fixes.ranking import Rank, rank
 from kschedctl.framework.diagnosis import Cause, Diagnosis
 from kschedctl.framework.failure import Barrier
@@ -153,12 +154,10 @@ def _adding_nodes(cluster: Cluster, pod: Pod, node: int, count: int) -> Remedy:
 def _models(cluster: Cluster, pod: Pod, node: int) -> list[Node]:
     """Return the node, and one like it from each other zone if the pod must be spread over zones."""
     like = cluster.nodes[node]
-    rules = (
-        rule for rule in pod.spec.topology_spread_constraints if rule.when_unsatisfiable == "DoNotSchedule"
-    )
+    rules = (rule for rule in pod.spec.topology_spread_constraints if rule.when_unsatisfiable == HARD)
     if ZONE not in (rule.topology_key for rule in rules):
         return [like]
-    usable = selected_by(cluster, pod) & tolerated_by(cluster, pod.spec.tolerations)
+    usable = allowed_for(cluster, pod)
     usable &= label_column(cluster, INSTANCE_TYPE).among([like.labels.get(INSTANCE_TYPE)])
     zones = label_column(cluster, ZONE)
     others = (zone for zone in zones.distinct(usable) if zone != like.labels.get(ZONE))

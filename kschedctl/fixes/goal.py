@@ -11,7 +11,7 @@ from kschedctl.api.decoding import from_document
 from kschedctl.api.meta import Document, Object
 from kschedctl.api.pod import Pod
 from kschedctl.cluster.cluster import Cluster
-from kschedctl.cluster.owners import Owner, owners_of
+from kschedctl.cluster.owners import Owner, is_owned_by, owners_of
 from kschedctl.controllers.argo_rollout import RolloutController
 from kschedctl.controllers.composite import CompositeController
 from kschedctl.controllers.lineage import siblings_of
@@ -112,7 +112,7 @@ class Goal:
             return other.namespace == self.pod.namespace
         if (workload := self.borrower or self.workload) is None or other.namespace != workload.namespace:
             return False
-        return (type(workload).__name__, workload.name) in (owner[:2] for owner in owners_of(cluster, other))
+        return is_owned_by(cluster, other, type(workload).__name__, workload.name)
 
 
 def _borrower_of(simulation: Simulation, pod: Pod, lender: Object) -> Object | None:

@@ -12,7 +12,7 @@ from kschedctl.autoscalers.interface import Autoscaler
 from kschedctl.autoscalers.records import Refusal, Why
 from kschedctl.autoscalers.scale_up import scale_up
 from kschedctl.autoscalers.waiting import waiting_pods
-from kschedctl.cluster.topology import selected_by
+from kschedctl.cluster.nodes import selected_by
 from kschedctl.fixes.candidates import Candidate
 from kschedctl.fixes.goal import Goal
 from kschedctl.fixes.proof import carry_out, patches_pod

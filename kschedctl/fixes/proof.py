@@ -6,11 +6,10 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TypeGuard
 
 from kschedctl.admission.field_errors import RejectedError
-from kschedctl.api.changes import Change, Delete, Patch
+from kschedctl.api.changes import Change, Delete, Patch, edited
 from kschedctl.api.meta import Object
 from kschedctl.api.pod import Pod
 from kschedctl.controllers.base import Controller
-from kschedctl.controllers.manifest import edited
 from kschedctl.controllers.registry import controller_for
 from kschedctl.errors import InputError
 from kschedctl.fixes.goal import Goal

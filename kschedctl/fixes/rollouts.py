@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from kschedctl.api.changes import Edit, Patch, apply_edits
-from kschedctl.api.controllers import DaemonSet, Deployment, ReplicaSet
+from kschedctl.api.controllers import TEMPLATE_HASH, DaemonSet, Deployment, ReplicaSet
 from kschedctl.api.meta import Object, annotations_of
 from kschedctl.api.paths import Path, has_value
 from kschedctl.api.pod import Pod
@@ -18,7 +18,7 @@ from kschedctl.fixes.goal import Goal
 from kschedctl.framework.remedy import Kind, Remedy
 from kschedctl.simulation.simulation import Simulation
 
-_HASH = ("metadata", "labels", "pod-template-hash")
+_HASH = ("metadata", "labels", TEMPLATE_HASH)
 
 
 def old_pods(simulation: Simulation, goal: Goal) -> list[Pod]:

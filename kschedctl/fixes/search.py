@@ -15,7 +15,7 @@ from kschedctl.api.changes import Change, Create, Delete, Patch
 from kschedctl.api.decoding import from_document
 from kschedctl.api.node import Node
 from kschedctl.api.pod import Pod
-from kschedctl.cluster.topology import names_of
+from kschedctl.cluster.nodes import names_of
 from kschedctl.fixes.candidates import Candidate
 from kschedctl.fixes.goal import Goal
 from kschedctl.fixes.proof import Proof, evicted_by, patches_pod, prove

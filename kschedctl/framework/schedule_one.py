@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from kschedctl.api.pod import Pod
+from kschedctl.cluster.nodes import by_name
 from kschedctl.cluster.table import Ints, ints
-from kschedctl.cluster.topology import by_name
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.extenders import run_filter_extenders
 from kschedctl.framework.filtering import Filtering, find_nodes_that_fit
@@ -20,7 +20,8 @@ from kschedctl.framework.status import SUCCESS, Code, PluginError, Status, error
 from kschedctl.phrases import quoted
 
 NO_NODES = "no nodes available to schedule pods"
-_MIN_NODES_TO_FIND = 100
+# kube-scheduler looks at every node of a smaller cluster.
+MIN_NODES_TO_FIND = 100
 
 
 class Outcome(enum.StrEnum):
@@ -99,10 +100,10 @@ def nodes_to_find(cycle: Cycle) -> int:
         profile.at(ScorePlugin) or profile.extenders
     ):
         return min(nodes, 1)
-    if nodes < _MIN_NODES_TO_FIND:
+    if nodes < MIN_NODES_TO_FIND:
         return nodes
     percentage = profile.percentage_of_nodes_to_score or max(5, 50 - nodes // 125)
-    return max(_MIN_NODES_TO_FIND, nodes * percentage // 100)
+    return max(MIN_NODES_TO_FIND, nodes * percentage // 100)
 
 
 def _run_pre_enqueue(cycle: Cycle) -> Status:

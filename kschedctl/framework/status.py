@@ -146,6 +146,9 @@ class Verdicts:
         matches = [status.code is code for status in self.statuses]
         return np.array(matches)[self.which] if any(matches) else np.zeros(len(self), np.bool_)
 
+    def with_status(self, status: Status) -> Mask:
+        return np.array([each == status for each in self.statuses]).take(self.which)
+
     def then(self, later: Verdicts) -> Verdicts:
         """Chain two sets of verdicts: a position that passes here gets its verdict from `later`."""
         if len(self.statuses) == 1 or len(later.statuses) == 1:

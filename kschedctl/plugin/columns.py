@@ -1,8 +1,8 @@
 """The form that the built-in plugins have: all nodes at once, in numpy arrays."""
 
 from kschedctl.cluster.measures import Allocatable, Requested
+from kschedctl.cluster.nodes import label_column
 from kschedctl.cluster.table import Measure
-from kschedctl.cluster.topology import label_column
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle, StateKey
 from kschedctl.framework.failure import Failure

@@ -10,7 +10,7 @@ from typing import Any
 from kschedctl.api.meta import Object
 from kschedctl.api.node import Node
 from kschedctl.api.pod import Pod
-from kschedctl.api.quantity import in_scheduler_units
+from kschedctl.api.quantity import scheduler_amounts
 from kschedctl.api.requests import pod_requests, sizing
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.cycle import WaitingPod as HeldPod
@@ -35,9 +35,7 @@ class NodeInfo:
 
     @cached_property
     def allocatable(self) -> Counter[str]:
-        return Counter(
-            {name: in_scheduler_units(name, milli) for name, milli in self.node.allocatable.items()}
-        )
+        return Counter(scheduler_amounts(self.node.allocatable))
 
     @cached_property
     def requested(self) -> Counter[str]:

@@ -9,7 +9,7 @@ from typing import Self
 from kschedctl.api.controllers import WORKLOAD_KINDS
 from kschedctl.api.pod import Pod
 from kschedctl.autoscalers.scale_up import scale_up
-from kschedctl.cluster.owners import owners_of
+from kschedctl.cluster.owners import is_owned_by
 from kschedctl.controllers.base import Controller, age_order
 from kschedctl.controllers.daemon_set import DaemonSetController
 from kschedctl.controllers.manifest import WorkloadManifest
@@ -163,9 +163,7 @@ def named_workload(simulation: Simulation, reference: str, namespace: str) -> Co
     if stored is not None and kind is not Pod and WorkloadManifest(stored).template:
         controller = controller_for(stored, simulation)
     else:
-        own = cluster.pods.select(
-            lambda pod: (kind.__name__, name) in (o[:2] for o in owners_of(cluster, pod)), namespace
-        )
+        own = cluster.pods.select(lambda pod: is_owned_by(cluster, pod, kind.__name__, name), namespace)
         model = (
             max(own, key=age_order)
             if own and kind is not Pod

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from kschedctl.admission.defaulting import with_defaults
-from kschedctl.api.affinity import PodAffinityRules
+from kschedctl.api.affinity import SOFT, PodAffinityRules
 from kschedctl.api.controllers import WORKLOAD_KINDS, Workload
 from kschedctl.api.pod import Pod, PodSpec
 from kschedctl.api.quantity import format_resource
@@ -109,8 +109,7 @@ def _requests(spec: PodSpec, behaviours: Behaviours) -> str:
 def _described(spec: PodSpec, behaviours: Behaviours) -> Iterator[tuple[str, str]]:
     nodes, ports = spec.affinity.node_affinity, (p.host_port for c in spec.containers for p in c.ports)
     spread = (
-        f"{each.topology_key} within {each.max_skew}"
-        + " if possible" * (each.when_unsatisfiable == "ScheduleAnyway")
+        f"{each.topology_key} within {each.max_skew}" + " if possible" * (each.when_unsatisfiable == SOFT)
         for each in spec.topology_spread_constraints
     )
     tolerated = (

@@ -16,11 +16,12 @@ from kschedctl.framework.schedule_one import Outcome
 from kschedctl.questions.blockers import Blocker
 from kschedctl.questions.drain_run import DrainedPod, DrainRun, Plan
 from kschedctl.questions.dry_run import DryRun, foreseen_failures
-from kschedctl.questions.endings import Ending, affordable_draws, tie_caveats
+from kschedctl.questions.endings import Ending
 from kschedctl.questions.explain.analysis import Depth
 from kschedctl.questions.failures import BRIEF, FailedPods
 from kschedctl.questions.hindered import HinderedPods, hindered_among
 from kschedctl.questions.pod_caveats import eviction_caveats
+from kschedctl.questions.ties import affordable_draws, tie_caveats
 from kschedctl.simulation.moves import Move
 from kschedctl.simulation.simulation import Simulation
 from kschedctl.what_if.applying import Changes

@@ -12,7 +12,7 @@ from kschedctl.autoscalers.protection import PROTECTING, protections
 from kschedctl.autoscalers.records import ScaleUp
 from kschedctl.autoscalers.scale_up import scale_up
 from kschedctl.autoscalers.waiting import tie_to_nodes
-from kschedctl.cluster.owners import top_owner
+from kschedctl.cluster.owners import top_owner_name
 from kschedctl.framework.schedule_one import Outcome
 from kschedctl.questions.decision import Decision
 from kschedctl.questions.draining import Batch, Drainer
@@ -187,5 +187,5 @@ class DrainRun:
 
     def _owner_of(self, pod: Pod) -> str | None:
         if (identity := (pod.metadata.namespace, pod.controller)) not in self._owners:
-            self._owners[identity] = str(top_owner(self._simulation.cluster, pod) or "") or None
+            self._owners[identity] = top_owner_name(self._simulation.cluster, pod)
         return self._owners[identity]

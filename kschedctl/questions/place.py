@@ -18,12 +18,13 @@ from kschedctl.framework.schedule_one import Outcome
 from kschedctl.phrases import listed
 from kschedctl.questions.decision import Decision
 from kschedctl.questions.dry_run import DryRun, foreseen_failures
-from kschedctl.questions.endings import Ending, affordable_draws, tie_caveats
+from kschedctl.questions.endings import Ending
 from kschedctl.questions.explain.analysis import Depth
 from kschedctl.questions.failures import BRIEF, FailedPods, decision_of, explain_failures
 from kschedctl.questions.hindered import HinderedPods, hindered_among, not_created, with_hindrance
 from kschedctl.questions.placing import Question, Run, all_deleted
 from kschedctl.questions.pod_caveats import eviction_caveats
+from kschedctl.questions.ties import affordable_draws, tie_caveats
 from kschedctl.questions.utilisation import Pool, Utilisation, pools_for
 from kschedctl.questions.workload_reports import WorkloadReport, report_on, report_on_displaced
 from kschedctl.simulation.hindrances import Hindrance, HindranceCode

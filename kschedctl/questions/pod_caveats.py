@@ -95,7 +95,7 @@ def _device_kinds(simulation: Simulation, pod: Pod) -> Iterator[type[Object]]:
 
 def kinds_for_filters(simulation: Simulation, pod: Pod) -> Iterator[type[Object]]:
     """Yield the kinds that decide which nodes fit, besides nodes and pods."""
-    for name in filter(None, (volume.claim_name(pod.name) for volume in pod.spec.volumes)):
+    for name in pod.claim_names:
         yield PersistentVolumeClaim
         claim = simulation.cluster.get(PersistentVolumeClaim, name, pod.namespace)
         if claim is None or claim.spec.volume_name:
@@ -130,9 +130,7 @@ def _hidden_fields(simulation: Simulation, pod: Pod) -> Iterator[str]:
     """Name the redacted fields of the pod, and of the objects that its rules read."""
     spec, cluster = pod.spec, simulation.cluster
     rules = (spec.node_selector, spec.affinity, spec.topology_spread_constraints)
-    claims = [
-        cluster.get(PersistentVolumeClaim, v.claim_name(pod.name) or "", pod.namespace) for v in spec.volumes
-    ]
+    claims = [cluster.get(PersistentVolumeClaim, name, pod.namespace) for name in pod.claim_names]
     volumes = (cluster.get(PersistentVolume, claim.spec.volume_name) for claim in claims if claim)
     reach = [volume.spec.node_affinity for volume in volumes if volume]
     fields = {

@@ -11,7 +11,7 @@ import numpy as np
 from kschedctl.api.node import ZONE
 from kschedctl.api.pod import Pod
 from kschedctl.api.requests import pod_requests, sizing
-from kschedctl.cluster.topology import label_column, selected_by, tolerated_by
+from kschedctl.cluster.nodes import allowed_for, label_column
 from kschedctl.controllers.base import Controller
 from kschedctl.controllers.daemon_set import DaemonSetController
 
@@ -72,7 +72,7 @@ def _skews(controller: Controller) -> dict[str, int]:
     if not (rows := [row for pod in pods if (row := cluster.node_row(pod.spec.node_name)) is not None]):
         return {}
     model = pods[-1]
-    usable = selected_by(cluster, model) & tolerated_by(cluster, model.spec.tolerations)
+    usable = allowed_for(cluster, model)
     usable[rows] = True
     skews = {}
     for key in dict.fromkeys([ZONE, *(rule.topology_key for rule in model.spec.topology_spread_constraints)]):

@@ -10,7 +10,7 @@ from kschedctl.api.meta import Object
 from kschedctl.api.pod import Pod
 from kschedctl.api.selectors import LabelSelector
 from kschedctl.cluster.cluster import Cluster
-from kschedctl.cluster.owners import owners_of
+from kschedctl.cluster.owners import lineage_of
 from kschedctl.errors import InputError
 from kschedctl.phrases import listed
 from kschedctl.what_if.lookup import find_named, parse_reference
@@ -32,8 +32,7 @@ class Scope:
             return False
         if self.workloads is None:
             return True
-        lineage = {(type(obj).__name__, obj.name), *((o.kind, o.name) for o in owners_of(cluster, obj))}
-        return not self.workloads.isdisjoint(lineage)
+        return not self.workloads.isdisjoint(lineage_of(cluster, obj))
 
     def names(self, workload: Object) -> bool:
         return (type(workload).__name__, workload.name) in (self.workloads or ())

@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kschedctl.api.node import INSTANCE_TYPE, ROLE_PREFIX, ZONE, Node
+from kschedctl.api.node import INSTANCE_TYPE, ROLE_PREFIX, ZONE
 from kschedctl.api.pod import Pod
 from kschedctl.api.requests import is_scalar
 from kschedctl.cluster.cluster import Cluster
 from kschedctl.cluster.measures import Allocatable, Requested
+from kschedctl.cluster.nodes import cordoned, everywhere, label_column, labelled, selected_by, tolerated_by
 from kschedctl.cluster.table import Ints, Mask
-from kschedctl.cluster.topology import everywhere, label_column, labelled, selected_by, tolerated_by
 from kschedctl.questions.node_names import name_nodes, naming_keys
 from kschedctl.simulation.simulation import Simulation
 
@@ -68,7 +68,7 @@ def pools_for(cluster: Cluster, pods: Iterable[Pod]) -> list[Pool]:
         (pod.spec.node_selector, pod.spec.affinity.node_affinity.required, pod.spec.tolerations): pod
         for pod in pods
     }
-    is_open = cluster.nodes.column(_is_cordoned).among([False])
+    is_open = ~cordoned(cluster)
     masks = [is_open & _allowed(cluster, pod) for pod in islice(by_rules.values(), _MOST_RULES)]
     if not (usable := np.logical_or.reduce(masks) if masks else is_open).any():
         usable = everywhere(cluster)
@@ -79,10 +79,6 @@ def pools_for(cluster: Cluster, pods: Iterable[Pod]) -> list[Pool]:
         codes = label_column(cluster, key).codes
     groups = [np.flatnonzero(usable & (codes == code)) for code in sorted(set(codes[usable].tolist()))]
     return [Pool("" if len(rows) == len(usable) else name_nodes(cluster, rows), rows) for rows in groups]
-
-
-def _is_cordoned(node: Node) -> bool:
-    return node.spec.unschedulable
 
 
 def _allowed(cluster: Cluster, pod: Pod) -> Mask:

@@ -8,7 +8,7 @@ from kschedctl.admission.namespaces import namespace_rules
 from kschedctl.admission.quota import check_pod_quota
 from kschedctl.admission.webhooks import extended_resource_tolerations, injectors
 from kschedctl.api.caveats import CaveatCode
-from kschedctl.api.decoding import from_document
+from kschedctl.api.changes import rewritten
 from kschedctl.api.pod import Pod
 from kschedctl.api.policy import SYSTEM_PRIORITY_CLASSES, PriorityClass
 from kschedctl.api.storage import PersistentVolumeClaim
@@ -39,7 +39,7 @@ def admitted(state: State, pod: Pod, *, has_sidecars: bool = False) -> Pod:
     if webhooks.tolerates_extended_resources and (added := extended_resource_tolerations(pod)):
         document = pod.document()
         document["spec"]["tolerations"] = [*(document["spec"].get("tolerations") or ()), *added]
-        pod = from_document(Pod, document, pod.origin, pod.namespace)
+        pod = rewritten(pod, document)
     state.add_caveats(namespace_rules(cluster, pod.namespace).caveats(cluster))
     return admit(pod, cluster, state.behaviours)
 

@@ -7,25 +7,22 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from msgspec import structs
-
 from kschedctl.admission.stored import cluster_of
 from kschedctl.api.caveats import Caveat, CaveatCode
 from kschedctl.api.node import Node
 from kschedctl.api.pod import DEFAULT_SCHEDULER
 from kschedctl.api.versions import REFERENCE, Behaviours, Version, behaviours_of, parse_version
 from kschedctl.config.profiles import build_profiles
-from kschedctl.config.schema import parse_config
-from kschedctl.config.v1 import Configuration, PluginConfig, ProfileConfig
+from kschedctl.config.v1 import Configuration, PluginConfig
 from kschedctl.errors import InputError
 from kschedctl.framework.profile import Profile
 from kschedctl.phrases import did_you_mean, listed, quoted
 from kschedctl.plugins.registry import Registry
+from kschedctl.simulation.found_configs import parsed
 from kschedctl.simulation.simulation import Simulation
 from kschedctl.simulation.state import Basis, built_in_profile
 from kschedctl.sources.capture import FoundConfig
 from kschedctl.sources.clock import time_of_capture
-from kschedctl.sources.documents import read_documents
 from kschedctl.sources.gaps import input_caveats
 from kschedctl.sources.inventory import Inventory
 
@@ -79,39 +76,13 @@ def assemble(inventory: Inventory, choice: SchedulerChoice) -> Simulation:
     return Simulation(cluster, behaviours, profiles, basis, namespace, absent, caveats, stand_ins, coverage)
 
 
-def config_of_cluster(found: Sequence[FoundConfig]) -> Configuration:
-    """Join the configs that a cluster shows into one. What it does not show is taken to be the default."""
-    configs = list(map(_parsed, dict.fromkeys(found)))
-    own = [each for each in configs if DEFAULT_SCHEDULER in _profile_names(each)]
-    main = own[-1] if own else Configuration()
-    others = {p.scheduler_name: p for each in configs if each not in own for p in each.profiles}
-    if not others:
-        return main
-    default = (
-        structs.replace(each, scheduler_name=each.scheduler_name or DEFAULT_SCHEDULER)
-        for each in main.profiles or [ProfileConfig()]
-    )
-    return structs.replace(main, profiles=(*default, *others.values()))
-
-
-def _profile_names(config: Configuration) -> set[str]:
-    return {each.scheduler_name or DEFAULT_SCHEDULER for each in config.profiles} or {DEFAULT_SCHEDULER}
-
-
-def _parsed(found: FoundConfig) -> Configuration:
-    if found.text is None:
-        raise InputError(f"{found.origin} cannot be read")
-    documents = read_documents(found.text.encode(), found.origin)
-    return parse_config(documents[0].raw if documents else b"{}", found.origin)
-
-
 def _found_schedulers(
     configs: Sequence[FoundConfig], behaviours: Behaviours, registry: Registry, caveats: list[Caveat]
 ) -> Iterator[_Scheduler]:
     """Build the schedulers that the cluster shows. The user named none, so a fault is only a caveat."""
     for found in dict.fromkeys(configs):
         try:
-            config = _parsed(found)
+            config = parsed(found)
             yield _Scheduler(found.origin, config, build_profiles(config, behaviours, found.origin, registry))
         except InputError as error:
             message = f"A scheduler here has a config that was not used: {error}. Give it with --config."

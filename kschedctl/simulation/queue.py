@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from kschedctl.api.node import Node
 from kschedctl.api.pod import Pod
-from kschedctl.cluster.owners import top_owner
+from kschedctl.cluster.owners import top_owner_name
 from kschedctl.framework.binding import WAITING, finish_binding, start_binding
 from kschedctl.framework.cycle import Permits, WaitingPod
 from kschedctl.framework.interface import QueueSortPlugin
@@ -137,7 +137,7 @@ class Queue:
         for pod, reason, preemptor in self._evicted:
             counts = preemptor not in self.bystanders if preemptor else not preempted_only
             if counts and (key := pod.key) not in moves:
-                owner = str(top_owner(cluster, pod) or "") or None
+                owner = top_owner_name(cluster, pod)
                 is_going = pod.terminating or self.is_withdrawn(pod)
                 move = Move(key, pod.spec.node_name, reason, pod.priority, owner, is_going, preemptor)
                 moves[key] = move._replace(hindrance=self.hindrances.get(key)).located(cluster)

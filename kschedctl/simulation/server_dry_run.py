@@ -11,7 +11,7 @@ from kschedctl.admission.field_errors import RejectedError
 from kschedctl.admission.limit_ranger import enforce_ranges, ranges_of, with_range_defaults
 from kschedctl.admission.quota import check_room
 from kschedctl.api.caveats import CaveatCode
-from kschedctl.api.decoding import from_document
+from kschedctl.api.changes import rewritten
 from kschedctl.api.pod import Pod
 from kschedctl.api.policy import ResourceQuota
 from kschedctl.api.quantity import parse_quantity
@@ -49,7 +49,7 @@ def dry_run(state: State, pod: Pod) -> Pod | None:
     merged = document | {"metadata": document["metadata"] | changed, "spec": stored["spec"]}
     # The server does not know the ranges that come with the manifests.
     ranges = ranges_of(state.cluster, pod.namespace)
-    pod = with_range_defaults(from_document(Pod, merged, pod.origin, pod.namespace), ranges)
+    pod = with_range_defaults(rewritten(pod, merged), ranges)
     enforce_ranges(pod, ranges)
     return pod
 

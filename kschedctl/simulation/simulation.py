@@ -10,8 +10,7 @@ from typing import Protocol
 
 from kschedctl.admission.admit import admit
 from kschedctl.api.caveats import CaveatCode
-from kschedctl.api.changes import Change, Create, Delete, Patch, apply_edits
-from kschedctl.api.decoding import from_document
+from kschedctl.api.changes import Change, Create, Delete, Patch, edited
 from kschedctl.api.meta import Object
 from kschedctl.api.pod import Pod
 from kschedctl.cluster.cluster import Transaction
@@ -100,12 +99,10 @@ class Simulation(State):
                     self.cluster.put(self._patched(change))
 
     def _patched(self, patch: Patch) -> Object:
-        target, document = patch.target, patch.target.document()
-        apply_edits(document, patch.edits)
-        edited = from_document(type(target), document, target.origin, target.namespace)
-        if not isinstance(edited, Pod) or not isinstance(target, Pod):
-            return edited
+        target, changed = patch.target, edited(patch.target, patch.edits)
+        if not isinstance(changed, Pod) or not isinstance(target, Pod):
+            return changed
         # A manifest is admitted anew. A pod out of a cluster has been admitted, and may have been lifted out.
-        stored = edited.spec.priority is not None or bool(edited.metadata.uid)
-        lifted = edited.unbound() if edited.spec.node_name and not target.spec.node_name else edited
+        stored = changed.spec.priority is not None or bool(changed.metadata.uid)
+        lifted = changed.unbound() if changed.spec.node_name and not target.spec.node_name else changed
         return admit(lifted, self.cluster, self.behaviours, stored=stored)

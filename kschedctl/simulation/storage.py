@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from kschedctl.admission.limit_ranger import enforce_claim_ranges, ranges_of
 from kschedctl.admission.quota import check_claim_quota
+from kschedctl.api.changes import rewritten
 from kschedctl.api.decoding import from_document
 from kschedctl.api.event import LONG_AGO
 from kschedctl.api.maps import ResourceList
@@ -44,7 +45,7 @@ def create_claim(cluster: Cluster, behaviours: Behaviours, claim: PersistentVolu
     ):
         document = claim.document()
         document["spec"] = {**(document.get("spec") or {}), "storageClassName": default.name}
-        claim = from_document(PersistentVolumeClaim, document, claim.origin, claim.namespace)
+        claim = rewritten(claim, document)
     enforce_claim_ranges(claim, ranges_of(cluster, claim.namespace))
     check_claim_quota(claim, cluster)
     cluster.put(claim)
@@ -99,7 +100,7 @@ def claim_from(template: Document, name: str, pod: Pod, **metadata: Any) -> Pers
 
 def provision_for(cluster: Cluster, pod: Pod, node: Node) -> None:
     """Make the volumes that binding the pod has asked for, so that later pods meet their topology."""
-    for name in filter(None, (volume.claim_name(pod.name) for volume in pod.spec.volumes)):
+    for name in pod.claim_names:
         claim = cluster.get(PersistentVolumeClaim, name, pod.namespace)
         if claim and not claim.spec.volume_name and (storage_class := class_of(cluster, claim)):
             place = {

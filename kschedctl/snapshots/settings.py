@@ -6,7 +6,11 @@ import re
 from collections import defaultdict
 from itertools import pairwise
 
-from kschedctl.api.autoscaling import CLUSTER_AUTOSCALER_FLAGS, KARPENTER_VARIABLES
+from kschedctl.api.autoscaling import (
+    CLUSTER_AUTOSCALER_FLAGS,
+    CLUSTER_AUTOSCALER_SWITCHES,
+    KARPENTER_VARIABLES,
+)
 from kschedctl.api.meta import Document
 from kschedctl.api.paths import maps_in
 from kschedctl.sources.withheld import MORE_FLAGS, MORE_VARIABLES
@@ -20,6 +24,9 @@ _FLAGS = {
 }
 # It shows that the API server's flags are known. Its addresses are not needed for that.
 _WITHOUT_VALUE = ("etcd-servers",)
+# These never take their value from the next word.
+_SWITCHES = {*CLUSTER_AUTOSCALER_SWITCHES, "leader-elect"}
+_NO_VALUE = re.compile(r"-(?!\d)|\\")
 _PROGRAM = re.compile("|".join(_FLAGS))
 _WORD = re.compile(r"""[^\s"';]+""")
 
@@ -69,4 +76,4 @@ def _kept_word(word: str, following: str, program: str) -> str | None:
         return None
     if name in _WITHOUT_VALUE:
         return f"--{name}"
-    return word if has_value or following.startswith(("-", "\\")) else f"{word}={following}"
+    return word if has_value or name in _SWITCHES or _NO_VALUE.match(following) else f"{word}={following}"

@@ -24,7 +24,7 @@ AKS_CONFIG = "SchedulerConfiguration upstream"
 _SCHEDULER = re.compile(r"kube-scheduler(?![\w-]*operator)")
 _CONFIG_FLAG = re.compile(r"(?:^|\s)--config[=\s]+[\"']?([^\s\"']+)")
 # OpenShift's operator copies this ConfigMap to the hosts, from where the pods mount it.
-_OPENSHIFT = "openshift-kube-scheduler"
+OPENSHIFT_NAMESPACE = "openshift-kube-scheduler"
 
 
 class _Mount(Value, frozen=True):
@@ -96,7 +96,7 @@ def _configs_of(pod: Pod, config_maps: ConfigMaps) -> Iterator[tuple[object, Fou
         if not _SCHEDULER.search(f"{container.image} {line}") or not (flag := _CONFIG_FLAG.search(line)):
             continue
         source = _mounted_at(PurePosixPath(flag[1]), container, spec)
-        if source is None and pod.namespace == _OPENSHIFT:
+        if source is None and pod.namespace == OPENSHIFT_NAMESPACE:
             source = "config", "config.yaml"
         if source is None:
             yield flag[1], FoundConfig(f"{flag[1]} of pod {pod.key}")

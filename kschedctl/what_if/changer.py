@@ -11,7 +11,7 @@ from kschedctl.api.meta import Namespace, Object
 from kschedctl.api.node import UNREACHABLE, ZONE, Node, Taint
 from kschedctl.api.pod import Pod
 from kschedctl.api.selectors import parse_selector
-from kschedctl.cluster.owners import owners_of
+from kschedctl.cluster.owners import is_owned_by
 from kschedctl.controllers.applying import apply_manifests
 from kschedctl.controllers.base import Controller
 from kschedctl.controllers.daemon_set import sync_daemon_sets
@@ -73,8 +73,7 @@ class Changer:
             owned = [
                 obj
                 for obj in cluster.objects()
-                if obj.namespace == namespace
-                and (kind.__name__, name) in (owner[:2] for owner in owners_of(cluster, obj))
+                if obj.namespace == namespace and is_owned_by(cluster, obj, kind.__name__, name)
             ]
         # A snapshot may have a workload's pods without the workload.
         named = [cluster.get(kind, name, namespace)] if owned else find_named(cluster, kind, name, namespace)

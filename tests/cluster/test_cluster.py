@@ -9,7 +9,7 @@ from kschedctl.api.node import Node
 from kschedctl.api.pod import Pod
 from kschedctl.cluster.cluster import NOWHERE, Cluster
 from kschedctl.cluster.measures import Allocatable, pods_counted
-from kschedctl.cluster.topology import label_column
+from kschedctl.cluster.nodes import label_column
 from tests.cluster.building import CPU, change_something, drawn_cluster, node, pod
 
 

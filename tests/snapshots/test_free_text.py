@@ -141,6 +141,10 @@ def test_two_texts_with_one_digest_differ_where_both_are_known():
                 "env": [{"name": "PREFERENCE_POLICY", "value": "Ignore"}, {"name": "KSCHEDCTL_WITHHELD"}],
             },
         ),
+        (
+            {"args": ["cluster-autoscaler --expendable-pods-priority-cutoff -5 --force-ds false 1>>log"]},
+            {"args": ["cluster-autoscaler --expendable-pods-priority-cutoff=-5 --force-ds", MORE]},
+        ),
         ({"command": ["redis", f"--nodes={SECRET}"]}, {}),
     ],
 )

@@ -6,8 +6,10 @@ from kschedctl.admission import field_errors as field
 from kschedctl.admission.field_errors import FieldErrors, TypedString
 from kschedctl.admission.validation.names import key_errors, label_errors, object_name_errors
 from kschedctl.api.affinity import (
+    HARD,
     PREFERRED,
     REQUIRED,
+    SOFT,
     Affinity,
     NodeAffinityRules,
     PodAffinityRules,
@@ -35,12 +37,12 @@ def spread_errors(constraints: tuple[TopologySpreadConstraint, ...], behaviours:
         yield from _positive(f"{path}.maxSkew", spread.max_skew)
         if not key:
             yield field.required(f"{path}.topologyKey", "can not be empty")
-        yield from field.one_of(f"{path}.whenUnsatisfiable", action, "DoNotSchedule", "ScheduleAnyway")
+        yield from field.one_of(f"{path}.whenUnsatisfiable", action, HARD, SOFT)
         if any((c.topology_key, c.when_unsatisfiable) == (key, action) for c in constraints[index + 1 :]):
             yield field.duplicate(f"{path}.{{topologyKey, whenUnsatisfiable}}", f"{{{key}, {action}}}")
         if spread.min_domains is not None:
             yield from _positive(f"{path}.minDomains", spread.min_domains)
-            if action != "DoNotSchedule":
+            if action != HARD:
                 rule = f"can only use minDomains if whenUnsatisfiable=DoNotSchedule, not {action}"
                 yield field.invalid(f"{path}.minDomains", spread.min_domains, rule)
         yield from field.one_of(f"{path}.nodeAffinityPolicy", spread.node_affinity_policy, "Honor", "Ignore")

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 
 from kschedctl.api.node import BETA_REGION, BETA_ZONE, HOSTNAME, REGION, ZONE
 from kschedctl.api.pod import Pod
-from kschedctl.api.quantity import in_scheduler_units
+from kschedctl.api.quantity import scheduler_amounts
 from kschedctl.api.requests import Accounting, pod_requests, sizing
 from kschedctl.autoscalers.cluster_autoscaler.flags import Flags
 from kschedctl.autoscalers.cluster_autoscaler.groups import Group
@@ -68,7 +68,5 @@ def _free(template: NodeTemplate) -> dict[str, int]:
     requests = [
         pod_requests(sizing(each), Accounting()) for each in template.objects if isinstance(each, Pod)
     ]
-    room = template.node.allocatable.items()
-    return {
-        name: in_scheduler_units(name, n) - sum(each.get(name, 0) for each in requests) for name, n in room
-    }
+    room = scheduler_amounts(template.node.allocatable).items()
+    return {name: n - sum(each.get(name, 0) for each in requests) for name, n in room}

@@ -12,9 +12,9 @@ from msgspec.structs import replace
 
 from kschedctl.api.autoscaling import BlockDeviceMapping, Kubelet, NodeClassSpec
 from kschedctl.api.node import ARCH, INSTANCE_TYPE, OS
-from kschedctl.api.quantity import BINARY, in_scheduler_units, parse_quantity
+from kschedctl.api.quantity import BINARY, in_scheduler_units, parse_quantity, scheduler_amounts
 from kschedctl.autoscalers.aws_table import Ec2Type
-from kschedctl.autoscalers.instance_types import Amounts, InstanceType, Offer, Offering, amounts
+from kschedctl.autoscalers.instance_types import Amounts, InstanceType, Offer, Offering
 from kschedctl.autoscalers.karpenter.providers import AUTO_MODE, AWS_DOMAIN, WINDOWS_BUILD, Provider
 
 DISK = "ephemeral-storage"
@@ -141,12 +141,12 @@ def _under(image: _Image, plain: InstanceType, storage: int, addresses: int = 0)
 def _overhead(capacity: Amounts, pods: int, kubelet: Kubelet) -> dict[str, int]:
     """Add up what the kubelet keeps from pods: its own share, the system's, and the eviction thresholds."""
     reserved = {"cpu": _reserved_cpu(capacity["cpu"]), "memory": (255 + 11 * pods) * _MI, DISK: _GI}
-    reserved |= amounts(kubelet.kube_reserved)
+    reserved |= scheduler_amounts(kubelet.kube_reserved)
     thresholds = {
         "memory": _threshold(kubelet.eviction_hard.get("memory.available", "100Mi"), capacity["memory"]),
         DISK: _threshold(kubelet.eviction_hard.get("nodefs.available", "10%"), capacity.get(DISK, 0)),
     }
-    system = amounts(kubelet.system_reserved)
+    system = scheduler_amounts(kubelet.system_reserved)
     return {name: reserved[name] + system.get(name, 0) + thresholds.get(name, 0) for name in reserved}
 
 

@@ -18,7 +18,7 @@ from kschedctl.autoscalers.node_facts import node_facts
 from kschedctl.autoscalers.protection import DO_NOT_DISRUPT, duration, protections
 from kschedctl.autoscalers.records import KARPENTER, Hold
 from kschedctl.cluster.cluster import Cluster
-from kschedctl.cluster.topology import label_column
+from kschedctl.cluster.nodes import label_column
 from kschedctl.phrases import counted, listed
 
 _DISRUPTED = Taint("karpenter.sh/disrupted", effect="NoSchedule")

@@ -7,7 +7,6 @@ from functools import cached_property
 
 import numpy as np
 
-from kschedctl.api.node import Node
 from kschedctl.api.pod import Pod
 from kschedctl.api.requests import Sizing, pod_requests, sizing
 from kschedctl.api.storage import CSINode
@@ -19,8 +18,8 @@ from kschedctl.autoscalers.karpenter.volumes import Attached, attached_by, can_a
 from kschedctl.autoscalers.launches import launched_nodes
 from kschedctl.cluster.cluster import Cluster
 from kschedctl.cluster.measures import Requested, allocatable
+from kschedctl.cluster.nodes import cordoned, name_order, taint_column
 from kschedctl.cluster.table import Ints, Mask, Measure
-from kschedctl.cluster.topology import name_order, taint_column
 
 
 class _RequestedByDaemons(Measure[Pod, Sizing | None], frozen=True):
@@ -36,14 +35,10 @@ class _RequestedByDaemons(Measure[Pod, Sizing | None], frozen=True):
         return 1 if self.resource == "pods" else pod_requests(value, ACCOUNTING).get(self.resource, 0)
 
 
-def _is_cordoned(node: Node) -> bool:
-    return node.spec.unschedulable
-
-
 class ExistingNodes:
     def __init__(self, cluster: Cluster, active: Mask, daemons: Sequence[Needs]) -> None:
         self.cluster = cluster
-        self._usable = active & ~cluster.nodes.column(_is_cordoned).where(bool)
+        self._usable = active & ~cordoned(cluster)
         self._daemons = [(each, self._suiting(each, each.strict)) for each in daemons]
         # Nodes that are ready come first, and then the order is by name.
         self.order = cluster.cached_index(name_order) + launched_nodes(cluster) * len(cluster.nodes)

@@ -12,9 +12,10 @@ from kschedctl.api.autoscaling import NODE_POOL, NodeClaim
 from kschedctl.api.maps import ResourceList
 from kschedctl.api.node import INSTANCE_TYPE, OUTAGES, ZONE, Node, NodeStatus, Taint
 from kschedctl.api.pod import Pod
+from kschedctl.api.quantity import scheduler_amounts
 from kschedctl.autoscalers.daemons import runs_on
 from kschedctl.autoscalers.events import failed_launches, pool_in_name
-from kschedctl.autoscalers.instance_types import amounts, quantities
+from kschedctl.autoscalers.instance_types import quantities
 from kschedctl.autoscalers.karpenter.bins import Claim
 from kschedctl.autoscalers.karpenter.catalogue import Types
 from kschedctl.autoscalers.karpenter.node_claims import pool_of
@@ -79,7 +80,9 @@ class Launcher:
         """Launch a claim for which the cloud has yet to pick a type, as we would our own."""
         catalogue = template.catalogue
         wanted = template.requirements & Requirements.of(claim.spec.requirements)
-        types = catalogue.meeting(wanted) & catalogue.holding(amounts(claim.spec.resources.requests))
+        types = catalogue.meeting(wanted) & catalogue.holding(
+            scheduler_amounts(claim.spec.resources.requests)
+        )
         return self._blueprint(template, types, wanted) if types else None
 
     def _make_blueprint(

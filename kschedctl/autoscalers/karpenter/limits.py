@@ -8,8 +8,8 @@ from dataclasses import replace
 from kschedctl.api.autoscaling import NodePool
 from kschedctl.api.changes import Edit, Patch
 from kschedctl.api.pod import Pod
-from kschedctl.api.quantity import BINARY, format_amount, format_resource, is_bytes
-from kschedctl.autoscalers.instance_types import InstanceType, amounts, quantities
+from kschedctl.api.quantity import BINARY, format_amount, format_resource, is_bytes, scheduler_amounts
+from kschedctl.autoscalers.instance_types import InstanceType, quantities
 from kschedctl.autoscalers.interface import Autoscaler
 from kschedctl.autoscalers.karpenter.catalogue import Types
 from kschedctl.autoscalers.karpenter.node_claims import active_nodes
@@ -60,7 +60,7 @@ def at_limit(scheduler: Scheduler, template: Template, types: Types) -> Refusal 
 def raised_limits(
     karpenter: Autoscaler, pool: NodePool, limit: Refusal, pods: Sequence[Pod]
 ) -> Iterator[Remedy]:
-    written = amounts(pool.spec.limits)
+    written = scheduler_amounts(pool.spec.limits)
     lifted = _setting(pool, dict.fromkeys(written, _NO_LIMIT))
     step = (limit.needed or 0) - _usage(karpenter, pool)[limit.subject]
     limits = _covering(written, written | {limit.subject: limit.needed or 0})

@@ -9,7 +9,13 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from kschedctl.api.affinity import Affinity, NodeAffinityRules, PodAffinityRules, WeightedPodAffinityTerm
+from kschedctl.api.affinity import (
+    SOFT,
+    Affinity,
+    NodeAffinityRules,
+    PodAffinityRules,
+    WeightedPodAffinityTerm,
+)
 from kschedctl.api.node import TAINT_EFFECTS, Taint, Toleration, untolerated
 from kschedctl.api.pod import Pod
 from kschedctl.api.requests import Accounting, pod_requests, sizing
@@ -93,7 +99,7 @@ def without_preferences(pod: Pod) -> Pod:
         PodAffinityRules(own.pod_affinity.required),
         PodAffinityRules(own.pod_anti_affinity.required),
     )
-    hard = tuple(each for each in spread if each.when_unsatisfiable != "ScheduleAnyway")
+    hard = tuple(each for each in spread if each.when_unsatisfiable != SOFT)
     return pod.with_spec(affinity=affinity, topology_spread_constraints=hard)
 
 
@@ -106,7 +112,7 @@ def _relaxed(pod: Pod) -> Pod | None:
             rest = replace(rules, preferred=_heaviest_first(rules.preferred)[1:])
             return pod.with_spec(affinity=replace(affinity, **{name: rest}))
     for index, constraint in enumerate(spread):
-        if constraint.when_unsatisfiable == "ScheduleAnyway":
+        if constraint.when_unsatisfiable == SOFT:
             spread[index] = spread[-1]  # which decides the order of the next ones
             return pod.with_spec(topology_spread_constraints=tuple(spread[:-1]))
     return None

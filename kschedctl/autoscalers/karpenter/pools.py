@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from kschedctl.api.autoscaling import NODE_POOL, NodePool
 from kschedctl.api.node import HOSTNAME
-from kschedctl.autoscalers.instance_types import Amounts, amounts
+from kschedctl.api.quantity import scheduler_amounts
+from kschedctl.autoscalers.instance_types import Amounts
 from kschedctl.autoscalers.karpenter.catalogue import Catalogue, Types
 from kschedctl.autoscalers.karpenter.needs import SOFT_TAINTS, Needs, clash
 from kschedctl.autoscalers.karpenter.requirements import ALIASES, Requirements, only
@@ -53,7 +54,7 @@ class Template:
         self.taints, self.is_open, self.limits = (
             spec.taints,
             provider.is_well_known,
-            amounts(pool.spec.limits),
+            scheduler_amounts(pool.spec.limits),
         )
         self.declared = Requirements.of(spec.requirements) & Requirements.of_labels(
             pool.spec.template.metadata.labels

@@ -75,7 +75,7 @@ def _refusal(
 
 def _tainted(template: Template, pod: Pod, needs: Needs, taints: list[Taint]) -> Refusal:
     names, key = listed(map(str, taints)), taints[0].key
-    tolerations = (Toleration(t.key, "Equal" if t.value else "Exists", t.value, t.effect) for t in taints)
+    tolerations = map(Toleration.of, taints)
     patch = Patch(pod, tuple(Edit("append", ("spec", "tolerations"), as_written(t)) for t in tolerations))
     is_chosen = key in needs.requests or any(each in template.labels for each in needs.strict)
     kind = Kind.TOLERATE_CHOSEN if is_chosen else Kind.TOLERATE

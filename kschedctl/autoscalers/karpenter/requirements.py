@@ -9,12 +9,22 @@ from typing import NamedTuple
 import msgspec
 
 from kschedctl.api.maps import FrozenMap
-from kschedctl.api.node import ARCH, BETA_REGION, BETA_ZONE, INSTANCE_TYPE, OS, REGION, ZONE, Node
+from kschedctl.api.node import (
+    ARCH,
+    BETA_INSTANCE_TYPE,
+    BETA_REGION,
+    BETA_ZONE,
+    INSTANCE_TYPE,
+    OS,
+    REGION,
+    ZONE,
+    Node,
+)
 from kschedctl.api.selectors import Requirement, equalities
 from kschedctl.api.syntax import parse_int64
 from kschedctl.cluster.cluster import Cluster
+from kschedctl.cluster.nodes import everywhere
 from kschedctl.cluster.table import Column, Mask
-from kschedctl.cluster.topology import everywhere
 from kschedctl.phrases import listed
 
 # Keys that Karpenter reads as others.
@@ -23,7 +33,7 @@ ALIASES = {
     BETA_REGION: REGION,
     "beta.kubernetes.io/arch": ARCH,
     "beta.kubernetes.io/os": OS,
-    "beta.kubernetes.io/instance-type": INSTANCE_TYPE,
+    BETA_INSTANCE_TYPE: INSTANCE_TYPE,
     "topology.ebs.csi.aws.com/zone": ZONE,
     "topology.disk.csi.azure.com/zone": ZONE,
 }

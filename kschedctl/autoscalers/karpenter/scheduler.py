@@ -22,8 +22,8 @@ from kschedctl.autoscalers.karpenter.topology import Topology
 from kschedctl.autoscalers.karpenter.volumes import volume_alternatives
 from kschedctl.autoscalers.node_facts import capacity_of
 from kschedctl.cluster.cluster import Cluster
+from kschedctl.cluster.nodes import label_column
 from kschedctl.cluster.table import Mask, Measure
-from kschedctl.cluster.topology import label_column
 from kschedctl.controllers.base import age_order
 
 NODES = "nodes"

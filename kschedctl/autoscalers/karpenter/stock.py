@@ -17,15 +17,9 @@ from kschedctl.api.autoscaling import (
 )
 from kschedctl.api.maps import Labels, ResourceList
 from kschedctl.api.node import ARCH, INSTANCE_TYPE, OS, REGION, ZONE, Node
+from kschedctl.api.quantity import scheduler_amounts
 from kschedctl.api.requests import STANDARD_RESOURCES
-from kschedctl.autoscalers.instance_types import (
-    CAPACITY_TYPE,
-    InstanceType,
-    Offer,
-    Offering,
-    amounts,
-    built_in_offer,
-)
+from kschedctl.autoscalers.instance_types import CAPACITY_TYPE, InstanceType, Offer, Offering, built_in_offer
 from kschedctl.autoscalers.karpenter.aws import aws_types
 from kschedctl.autoscalers.karpenter.catalogue import Catalogue
 from kschedctl.autoscalers.karpenter.providers import ZONE_ID, Provider, looks_like_a_type_key, provider_of
@@ -108,7 +102,7 @@ def _catalogue(
 
 def _trusted(seen: _Sighting, of_nodes: Container[str]) -> tuple[dict[str, int], ...]:
     """Return the capacity and the allocatable resources. Of a node, only the named resources are taken."""
-    reported = (amounts(own).items() for own in (seen.capacity, seen.allocatable))
+    reported = (scheduler_amounts(own).items() for own in (seen.capacity, seen.allocatable))
     return tuple(
         {name: n for name, n in own if n and (seen.is_claim or name in of_nodes)} for own in reported
     )

@@ -29,8 +29,8 @@ from kschedctl.autoscalers.karpenter.requirements import (
 )
 from kschedctl.cluster.cluster import Cluster
 from kschedctl.cluster.measures import Identity, Selected, identity
+from kschedctl.cluster.nodes import everywhere, taint_column
 from kschedctl.cluster.table import Ints, Mask, Measure
-from kschedctl.cluster.topology import everywhere, taint_column
 
 # A namespace, and the required anti-affinity terms of a pod in it.
 _Repulsion = tuple[str, tuple[PodAffinityTerm, ...]]

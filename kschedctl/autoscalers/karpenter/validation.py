@@ -14,7 +14,7 @@ from kschedctl.autoscalers.karpenter.volumes import claim_fault
 from kschedctl.autoscalers.records import KARPENTER, Refusal, Why
 from kschedctl.autoscalers.waiting import why_ignored
 from kschedctl.cluster.cluster import Cluster
-from kschedctl.cluster.topology import label_column
+from kschedctl.cluster.nodes import label_column
 from kschedctl.phrases import listed
 
 

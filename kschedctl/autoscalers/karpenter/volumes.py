@@ -12,7 +12,7 @@ from kschedctl.api.pod import Pod
 from kschedctl.api.storage import CSINode, PersistentVolume, PersistentVolumeClaim
 from kschedctl.autoscalers.karpenter.requirements import NO_REQUIREMENTS, Requirements
 from kschedctl.cluster.cluster import Cluster
-from kschedctl.plugins.volumes.claims import class_of, mounts_of, volume_of
+from kschedctl.plugins.volumes.claims import claims_of, class_of, volume_of
 from kschedctl.plugins.volumes.migration import MIGRATIONS, driver_of
 
 # A driver, and the key of a claim.
@@ -30,7 +30,7 @@ class _Volume(Value, frozen=True):
 
 def claim_fault(cluster: Cluster, pod: Pod) -> tuple[str, str] | None:
     """Return the name of a claim that makes Karpenter ignore the pod, and what is wrong with it."""
-    for name in filter(None, (volume.claim_name(pod.name) for volume in pod.spec.volumes)):
+    for name in pod.claim_names:
         claim = cluster.get(PersistentVolumeClaim, name, pod.namespace)
         if fault := "does not exist" if claim is None else _fault(cluster, claim):
             return name, fault
@@ -57,7 +57,7 @@ def _fault(cluster: Cluster, claim: PersistentVolumeClaim) -> str | None:
 def volume_alternatives(cluster: Cluster, pod: Pod) -> tuple[Requirements, ...]:
     """Combine one term of each volume in every way that is consistent, or else in every way."""
     alternatives = [NO_REQUIREMENTS]
-    for claim in _claims(cluster, pod):
+    for claim in claims_of(cluster, pod):
         if terms := _terms(cluster, claim):
             pairs = [(earlier, term) for earlier in alternatives for term in terms]
             consistent = [(a, b) for a, b in pairs if a.conflict(b, lambda _: True) is None]
@@ -78,12 +78,8 @@ def _is_local(volume: PersistentVolume) -> bool:
     return source.local is not None or source.host_path is not None
 
 
-def _claims(cluster: Cluster, pod: Pod) -> Iterable[PersistentVolumeClaim]:
-    return mounts.existing_claims(cluster) if (mounts := mounts_of(pod)) else ()
-
-
 def attached_by(cluster: Cluster, pods: Iterable[Pod]) -> Attached:
-    claims = (claim for pod in pods for claim in _claims(cluster, pod))
+    claims = (claim for pod in pods for claim in claims_of(cluster, pod))
     return {(driver, claim.key) for claim in claims for driver in _driver(cluster, claim)}
 
 

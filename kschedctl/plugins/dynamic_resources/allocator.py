@@ -5,15 +5,13 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
 from msgspec.structs import replace
 
 from kschedctl.api.devices import AllocatedDevice, AllocatedDevices, Allocation, DeviceClaim, Option, Request
 from kschedctl.api.maps import ResourceList
 from kschedctl.api.quantity import Quantity
 from kschedctl.api.selectors import NodeSelector, NodeSelectorTerm, Requirement
-from kschedctl.cluster.table import Mask
-from kschedctl.framework.status import SUCCESS, Status, Verdicts, error, unresolvable
+from kschedctl.framework.status import SUCCESS, Status, error, unresolvable
 from kschedctl.plugins.dynamic_resources.allocated import CLAIM, SHARING, AllocatedState, Blocker, DeviceCheck
 from kschedctl.plugins.dynamic_resources.pools import Pool, PoolDevice
 from kschedctl.plugins.dynamic_resources.search import (
@@ -52,10 +50,6 @@ class Grant(NamedTuple):
 class _RefusalError(Exception):
     def __init__(self, claim: int, message: str) -> None:
         self.verdict = Verdict(error(message), claim)
-
-
-def where_status(verdicts: Verdicts, status: Status) -> Mask:
-    return np.array([each == status for each in verdicts.statuses]).take(verdicts.which)
 
 
 def allocate(state: AllocatedState, node: int, claims: Sequence[DeviceClaim]) -> tuple[Verdict, list[Grant]]:

@@ -10,7 +10,7 @@ from kschedctl.api.versions import Behaviours
 from kschedctl.framework.status import Code
 from kschedctl.phrases import counted, listed
 from kschedctl.plugins.dynamic_resources.allocated import SHARING
-from kschedctl.plugins.dynamic_resources.allocator import GAVE_UP, where_status
+from kschedctl.plugins.dynamic_resources.allocator import GAVE_UP
 from kschedctl.plugins.dynamic_resources.plan import Plan
 from kschedctl.plugins.dynamic_resources.search import MAX_STEPS
 
@@ -32,7 +32,7 @@ def caveats_about(plan: Plan) -> Iterator[str]:
             if isinstance(program := compiled(selector.cel.expression), Unknown):
                 yield f"{program.reason}. Every device is taken to match."
     verdicts = plan.verdicts
-    if count := int(where_status(verdicts, GAVE_UP).sum()):
+    if count := int(verdicts.with_status(GAVE_UP).sum()):
         yield _gave_up(count, plan.behaviours)
     if verdicts.having(Code.ERROR).any() and not verdicts.having(Code.ERROR).all():
         yield (

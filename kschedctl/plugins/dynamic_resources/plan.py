@@ -24,8 +24,8 @@ from kschedctl.api.requests import Accounting, pod_requests, sizing
 from kschedctl.api.versions import Behaviours
 from kschedctl.cluster.cluster import Cluster
 from kschedctl.cluster.measures import allocatable
+from kschedctl.cluster.nodes import everywhere, matching
 from kschedctl.cluster.table import Ints, Mask
-from kschedctl.cluster.topology import everywhere, matching
 from kschedctl.framework.status import SUCCESS, Status, Verdicts
 from kschedctl.plugins.dynamic_resources.allocated import CLAIM, AllocatedState
 from kschedctl.plugins.dynamic_resources.allocator import Grant, Verdict, allocate, allocation_of

@@ -7,8 +7,8 @@ from collections.abc import Hashable, Iterator
 import numpy as np
 
 from kschedctl.api.devices import ResourceClaim
+from kschedctl.cluster.nodes import everywhere
 from kschedctl.cluster.table import Ints
-from kschedctl.cluster.topology import everywhere
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle, StateKey
 from kschedctl.framework.failure import Failure
@@ -26,7 +26,7 @@ from kschedctl.framework.interface import (
 from kschedctl.framework.scoring import default_normalize
 from kschedctl.framework.status import SKIP, SUCCESS, Status, Verdicts, error, unresolvable, unschedulable
 from kschedctl.phrases import listed
-from kschedctl.plugins.dynamic_resources.allocator import GAVE_UP, where_status
+from kschedctl.plugins.dynamic_resources.allocator import GAVE_UP
 from kschedctl.plugins.dynamic_resources.claim_failures import (
     ELSEWHERE,
     AllocatedElsewhere,
@@ -110,7 +110,7 @@ class DynamicResources(
     def post_filter(self, cycle: Cycle, verdicts: Verdicts) -> PostFilterResult:
         if (plan := cycle.read(_PLAN)) is None:
             return _nothing_done(cycle, "no new claims to deallocate")
-        refused = where_status(verdicts, ELSEWHERE)
+        refused = verdicts.with_status(ELSEWHERE)
         for claim in plan.allocated.values():
             if is_unshared(cycle.pod, claim) and (refused & plan.out_of_reach(claim)).any():
                 return PostFilterResult(unschedulable("deallocation of ResourceClaim completed"))

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from kschedctl.api.cel import Traits, evaluate
 from kschedctl.api.devices import Device, DeviceClass, DeviceId, DeviceTaintRule, Reach, ResourceSlice
 from kschedctl.cluster.cluster import Cluster
-from kschedctl.cluster.topology import matching
+from kschedctl.cluster.nodes import matching
 
 PARTITIONS = "DRAPartitionableDevices"
 # A driver, and its name for the pool.

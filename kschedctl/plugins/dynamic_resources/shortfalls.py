@@ -22,7 +22,7 @@ from kschedctl.framework.remedy import MAX_CHANGES, Kind, Remedy, moving
 from kschedctl.framework.status import SUCCESS
 from kschedctl.phrases import counted, listed, they_have
 from kschedctl.plugins.dynamic_resources.allocated import AllocatedState, Blocker, DeviceCheck
-from kschedctl.plugins.dynamic_resources.allocator import NO_DEVICES, allocate, where_status
+from kschedctl.plugins.dynamic_resources.allocator import NO_DEVICES, allocate
 from kschedctl.plugins.dynamic_resources.claim_failures import editing, path_of
 from kschedctl.plugins.dynamic_resources.claims import users_of
 from kschedctl.plugins.dynamic_resources.plan import Plan, UnallocatedClaim
@@ -80,7 +80,7 @@ def _tally(state: AllocatedState, node: int, option: Option) -> Tally:
 
 def shortfalls(cycle: Cycle, view: View, plan: Plan) -> Iterator[Failure]:
     """Explain each node that cannot allocate the claims. The view must be of all nodes."""
-    failing = where_status(plan.verdicts, NO_DEVICES)
+    failing = plan.verdicts.with_status(NO_DEVICES)
     for nodes, wanted in plan.groups:
         left = nodes & failing
         explained = np.zeros_like(left)

@@ -10,15 +10,16 @@ from msgspec.structs import replace
 
 from kschedctl.api.affinity import PREFERRED, REQUIRED, PodAffinityTerm, WeightedPodAffinityTerm
 from kschedctl.api.changes import Edit, as_written
-from kschedctl.api.controllers import DaemonSet, Job, ReplicaSet, StatefulSet
+from kschedctl.api.controllers import TEMPLATE_HASH, DaemonSet, Job, ReplicaSet, StatefulSet
 from kschedctl.api.label_keys import similar_key
 from kschedctl.api.node import HOSTNAME
 from kschedctl.api.paths import Path, value_at
 from kschedctl.api.pod import Pod
 from kschedctl.api.selectors import Requirement
 from kschedctl.cluster.measures import Selected, identity, pods_counted
+from kschedctl.cluster.nodes import label_keys
 from kschedctl.cluster.table import Ints, Mask
-from kschedctl.cluster.topology import Topology, label_keys
+from kschedctl.cluster.topology import Topology
 from kschedctl.framework.failure import Barrier, Failure, Pointer, pod_name
 from kschedctl.framework.remedy import IF_A_TYPO, Kind, Remedy, moving
 from kschedctl.framework.status import unresolvable, unschedulable
@@ -169,7 +170,7 @@ class AntiAffinityUnmet(OwnTerm):
         return f"found {listed(map(pod_name, self.near(nodes)), 2)}"
 
     def notes(self, nodes: Ints) -> Iterator[str]:
-        if (label := self._revision_label(nodes)) == "pod-template-hash":  # only Deployments surge by default
+        if (label := self._revision_label(nodes)) == TEMPLATE_HASH:  # only Deployments surge by default
             yield (
                 f"Pods of another revision ({label}) hold the places, "
                 "so a rollout that starts a new pod before it stops an old one cannot go on. "

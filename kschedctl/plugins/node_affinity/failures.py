@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from kschedctl.api.affinity import PREFERRED, REQUIRED
 from kschedctl.api.changes import Edit, Patch, as_written
 from kschedctl.api.label_keys import is_managed_label, similar_key
-from kschedctl.api.node import ARCH, OS, ROLE_PREFIX
+from kschedctl.api.node import ARCH, CONTROL_PLANE, MASTER, OS
 from kschedctl.api.paths import Path
 from kschedctl.api.selectors import (
     NodeSelector,
@@ -23,8 +23,8 @@ from kschedctl.api.selectors import (
     Requirement,
     equalities,
 )
+from kschedctl.cluster.nodes import label_column, label_keys, matching, matching_term, meeting, name_column
 from kschedctl.cluster.table import Ints, Mask
-from kschedctl.cluster.topology import label_column, label_keys, matching, matching_term, meeting, name_column
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.failure import Failure, Floats, Pointer
@@ -36,7 +36,6 @@ _RULES: Path = ("spec", "affinity", "nodeAffinity")
 _TERMS: Path = (*_RULES, REQUIRED, "nodeSelectorTerms")
 # arm64 is no slip for amd64.
 _PLATFORMS = {"amd64", "arm64", "arm", "ppc64le", "s390x", "riscv64", "linux", "windows"}
-_MASTER, _CONTROL_PLANE = f"{ROLE_PREFIX}master", f"{ROLE_PREFIX}control-plane"
 
 
 def own_failures(cycle: Cycle, view: View) -> Iterator[Failure]:
@@ -155,11 +154,9 @@ class UnmetLabel(Unmet):
             return None
         if self._is_platform and set(wanted.values) <= _PLATFORMS and "beta." not in wanted.key:
             return None
-        if wanted.key == _MASTER and (
-            roles := set(label_column(cluster, _CONTROL_PLANE).distinct()) - {None}
-        ):
+        if wanted.key == MASTER and (roles := set(label_column(cluster, CONTROL_PLANE).distinct()) - {None}):
             return replace(
-                wanted, key=_CONTROL_PLANE, values=tuple(sorted(map(str, roles)))[: len(wanted.values)]
+                wanted, key=CONTROL_PLANE, values=tuple(sorted(map(str, roles)))[: len(wanted.values)]
             )
         if known := [value for value in label_column(cluster, wanted.key).distinct() if value is not None]:
             guess = replace(wanted, values=tuple(near_miss(value, known) or value for value in wanted.values))
@@ -170,7 +167,7 @@ class UnmetLabel(Unmet):
     @property
     def _is_renamed(self) -> bool:
         key = self.requirement.key
-        return bool(self.correction and self.correction.key != key) and (key == _MASTER or "beta." in key)
+        return bool(self.correction and self.correction.key != key) and (key == MASTER or "beta." in key)
 
     def advice(self) -> str:
         if self.correction is not None or not self.where.all():

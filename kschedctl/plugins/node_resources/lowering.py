@@ -9,8 +9,7 @@ from kschedctl.api.paths import Path, has_value
 from kschedctl.api.pod import Pod
 from kschedctl.api.quantity import (
     BINARY,
-    Notation,
-    Quantity,
+    from_scheduler_units,
     in_scheduler_units,
     is_bytes,
     parse_quantity,
@@ -97,6 +96,4 @@ def written_paths(pod: Pod, resources: Path, resource: str, sides: tuple[str, ..
 
 
 def _written(resource: str, amount: int) -> str:
-    if resource == "cpu":
-        return str(Quantity(amount))
-    return str(Quantity(amount * 1000, Notation.BINARY if is_bytes(resource) else Notation.DECIMAL))
+    return str(from_scheduler_units(resource, amount))

@@ -8,13 +8,11 @@ from typing import NamedTuple
 from kschedctl.api.meta import Document
 from kschedctl.api.paths import Path, has_value
 from kschedctl.api.pod import Container, Pod
-from kschedctl.api.policy import LimitRange
+from kschedctl.api.policy import LIMIT_RANGER_RECORD, LimitRange
 from kschedctl.api.quantity import format_amount, format_resource, in_scheduler_units, resource_title
 from kschedctl.api.requests import may_overcommit
 from kschedctl.framework.cycle import Cycle
 from kschedctl.phrases import listed, quoted
-
-_LIMIT_RANGER_RECORD = "kubernetes.io/limit-ranger"
 
 
 class Share(NamedTuple):
@@ -115,7 +113,7 @@ def _defaults(cycle: Cycle, resource: str, peak: list[Share]) -> Iterator[str]:
 def _set_by_range(written: Document, share: Share, resource: str) -> bool:
     if not any(has_value(written, (*share.path, side, resource)) for side in ("requests", "limits")):
         return True
-    record = str(((written.get("metadata") or {}).get("annotations") or {}).get(_LIMIT_RANGER_RECORD, ""))
+    record = str(((written.get("metadata") or {}).get("annotations") or {}).get(LIMIT_RANGER_RECORD, ""))
     role = "container" if share.path[1] == "containers" else "init container"
     ending = f" request for {role} {share.container.name}"
     entries = record.removeprefix("LimitRanger plugin set: ").split("; ")

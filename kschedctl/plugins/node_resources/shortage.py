@@ -16,8 +16,8 @@ from kschedctl.api.pod import Pod
 from kschedctl.api.quantity import format_amount, format_resource, resource_title
 from kschedctl.api.requests import is_scalar, sizing
 from kschedctl.cluster.measures import Requested
+from kschedctl.cluster.nodes import allowed_for
 from kschedctl.cluster.table import Ints, Mask
-from kschedctl.cluster.topology import selected_by, tolerated_by
 from kschedctl.framework.failure import Barrier, Failure, Floats, Pointer, pod_name
 from kschedctl.framework.remedy import MAX_CHANGES, Remedy, is_movable, moving
 from kschedctl.framework.status import Status, unresolvable, unschedulable
@@ -83,7 +83,7 @@ class Shortage(Failure):
     def _lower_still(self, free: int, first: Remedy, replicas: int) -> list[Callable[[], Remedy]]:
         """List the smaller requests at which one more replica fits on some node that the pod may use."""
         cluster, pod = self.cycle.cluster, self.cycle.pod
-        usable = selected_by(cluster, pod) & tolerated_by(cluster, pod.spec.tolerations)
+        usable = allowed_for(cluster, pod)
         rooms = np.unique(self.demand.free[usable])[::-1][:_ROOMS_TRIED].tolist()
         sizes = {room // count for room in rooms for count in range(1, min(replicas, _MOST_A_NODE) + 1)}
         steps = sorted((size for size in sizes if 0 < size < free), reverse=True)

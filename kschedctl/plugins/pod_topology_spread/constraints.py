@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from kschedctl.api.affinity import TopologySpreadConstraint
+from kschedctl.api.affinity import HARD, SOFT, TopologySpreadConstraint
 from kschedctl.api.controllers import ReplicaSet, ReplicationController, Service, StatefulSet
 from kschedctl.api.maps import Labels
 from kschedctl.api.node import HOSTNAME, ZONE
@@ -17,15 +17,15 @@ from kschedctl.api.selectors import LabelSelector, equalities
 from kschedctl.api.syntax import label_key_errors
 from kschedctl.cluster.cluster import Cluster
 from kschedctl.cluster.measures import Selected, identity
+from kschedctl.cluster.nodes import everywhere, selected_by, tolerated_by
 from kschedctl.cluster.selecting import selecting
 from kschedctl.cluster.sums import RunningSum
 from kschedctl.cluster.table import Ints, Mask
-from kschedctl.cluster.topology import Topology, everywhere, selected_by, tolerated_by
+from kschedctl.cluster.topology import Topology
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.interface import Args
 from kschedctl.phrases import quoted
 
-HARD, SOFT = "DoNotSchedule", "ScheduleAnyway"
 _SYSTEM_DEFAULTS = (TopologySpreadConstraint(3, HOSTNAME, SOFT), TopologySpreadConstraint(5, ZONE, SOFT))
 
 

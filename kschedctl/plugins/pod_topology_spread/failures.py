@@ -7,17 +7,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kschedctl.api.affinity import SOFT
 from kschedctl.api.changes import Edit
 from kschedctl.api.label_keys import similar_key
 from kschedctl.api.node import untolerated
 from kschedctl.api.paths import Path
+from kschedctl.cluster.nodes import label_keys, tolerated_by
 from kschedctl.cluster.table import Ints
-from kschedctl.cluster.topology import label_keys, tolerated_by
 from kschedctl.framework.failure import Barrier, Failure, Floats
 from kschedctl.framework.remedy import IF_A_TYPO, Kind, Remedy, is_movable, moving
 from kschedctl.framework.status import unresolvable, unschedulable
 from kschedctl.phrases import counted, listed
-from kschedctl.plugins.pod_topology_spread.constraints import SOFT
 from kschedctl.plugins.pod_topology_spread.skew import Tally
 from kschedctl.plugins.revisions import revision_label_against
 

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from kschedctl.api.affinity import HARD, SOFT
 from kschedctl.api.node import HOSTNAME
 from kschedctl.cluster.table import Ints, Mask
 from kschedctl.cluster.view import View
@@ -27,8 +28,6 @@ from kschedctl.framework.scoring import extremes
 from kschedctl.framework.status import SKIP, SUCCESS, Status
 from kschedctl.phrases import listed
 from kschedctl.plugins.pod_topology_spread.constraints import (
-    HARD,
-    SOFT,
     Constraint,
     PodTopologySpreadArgs,
     constraints_of,

@@ -9,8 +9,8 @@ from functools import partial
 import numpy as np
 
 from kschedctl.api.changes import Edit, Patch
-from kschedctl.api.node import CORDON_TAINT, Node, untolerated
-from kschedctl.cluster.topology import selected_by
+from kschedctl.api.node import CORDON_TAINT, untolerated
+from kschedctl.cluster.nodes import cordoned, selected_by
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.failure import Barrier, Failure
@@ -18,10 +18,6 @@ from kschedctl.framework.interface import FilterPlugin
 from kschedctl.framework.remedy import Kind, Remedy
 from kschedctl.framework.status import unresolvable
 from kschedctl.phrases import listed
-
-
-def _is_cordoned(node: Node) -> bool:
-    return node.spec.unschedulable
 
 
 class Cordoned(Failure):
@@ -60,4 +56,4 @@ class NodeUnschedulable(FilterPlugin):
 
     def failures(self, cycle: Cycle, view: View) -> Iterator[Failure]:
         if untolerated([CORDON_TAINT], cycle.pod.spec.tolerations):
-            yield Cordoned(cycle, view, view.of(cycle.cluster.nodes.column(_is_cordoned).among([True])))
+            yield Cordoned(cycle, view, view.of(cordoned(cycle.cluster)))

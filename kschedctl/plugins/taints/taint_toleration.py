@@ -9,13 +9,13 @@ from functools import cached_property
 import numpy as np
 
 from kschedctl.api.changes import Edit, Patch, as_written
-from kschedctl.api.node import CORDON_TAINT, ROLE_PREFIX, Taint, Toleration, untolerated
+from kschedctl.api.node import CONTROL_PLANE, CORDON_TAINT, MASTER, Taint, Toleration, untolerated
 from kschedctl.api.paths import Path
 from kschedctl.api.requests import Accounting, pod_requests, sizing
 from kschedctl.api.taints import meaning_of
 from kschedctl.cluster.cluster import Cluster
+from kschedctl.cluster.nodes import taint_column
 from kschedctl.cluster.table import Ints, Mask
-from kschedctl.cluster.topology import taint_column
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle, StateKey
 from kschedctl.framework.failure import Barrier, Failure, Floats, Pointer
@@ -75,7 +75,7 @@ class Untolerated(Failure):
         taint, meaning = self.taint, meaning_of(self.taint)
         if meaning is not None and meaning.is_temporary:
             return
-        toleration = Toleration(taint.key, "Equal" if taint.value else "Exists", taint.value, taint.effect)
+        toleration = Toleration.of(taint)
         changes = self.editing(Edit("append", self.field(), as_written(toleration)))
         if self.slips[node]:
             kind, risk = Kind.CORRECT_TYPO, "the pod's toleration may have been meant for another taint"
@@ -128,8 +128,8 @@ class Untolerated(Failure):
             values = listed(sorted({quoted(t.value) for t in own}), last="or")
             return f"the pod tolerates the key only with the value {values}"
         keys = {toleration.key for toleration in self._written}
-        if taint.key == f"{ROLE_PREFIX}control-plane" and f"{ROLE_PREFIX}master" in keys:
-            return f"the pod tolerates only the old key {ROLE_PREFIX}master"
+        if taint.key == CONTROL_PLANE and MASTER in keys:
+            return f"the pod tolerates only the old key {MASTER}"
         # A key that some node does have is not misspelt.
         unused = [key for key in keys if key not in self.cycle.cluster.cached_index(_values_by_key)]
         similar = None if meaning_of(taint) else near_miss(taint.key, unused)

@@ -19,8 +19,8 @@ from kschedctl.api.versions import Behaviours
 from kschedctl.api.volumes import Disk
 from kschedctl.cluster.cluster import Cluster, Revision
 from kschedctl.cluster.following import Follower
+from kschedctl.cluster.nodes import name_column
 from kschedctl.cluster.sums import PodDelta
-from kschedctl.cluster.topology import name_column
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.failure import Floats
 from kschedctl.plugins.volumes.claims import Mounts, class_of, volume_of

@@ -8,12 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from kschedctl.api.changes import Edit, Patch
+from kschedctl.api.meta import BIND_COMPLETED, SELECTED_NODE
 from kschedctl.api.paths import has_value
 from kschedctl.api.quantity import BINARY, Notation, Quantity, format_amount
 from kschedctl.api.selectors import NodeSelector
 from kschedctl.api.storage import CSIStorageCapacity, PersistentVolume, PersistentVolumeClaim, StorageClass
+from kschedctl.cluster.nodes import label_column, meeting
 from kschedctl.cluster.table import Ints, Mask
-from kschedctl.cluster.topology import label_column, meeting
 from kschedctl.framework.failure import Barrier, Floats
 from kschedctl.framework.remedy import Kind, Remedy
 from kschedctl.framework.status import Status, unresolvable
@@ -25,8 +26,7 @@ from kschedctl.plugins.volumes.stock import Shelf, shelves_by_class
 BIND_CONFLICT = unresolvable("node(s) didn't find available persistent volumes to bind")
 NO_SPACE = unresolvable("node(s) did not have enough free storage")
 VOLUME_GONE = unresolvable("node(s) unavailable due to one or more pvc(s) bound to non-existent pv(s)")
-SELECTED_NODE = "volume.kubernetes.io/selected-node"
-_BINDING_MARKS = ("pv.kubernetes.io/bind-completed", "pv.kubernetes.io/bound-by-controller", SELECTED_NODE)
+_BINDING_MARKS = (BIND_COMPLETED, "pv.kubernetes.io/bound-by-controller", SELECTED_NODE)
 # The endings of the labels that tie a volume to one node. Storage drivers have their own.
 _ONE_NODE = ("hostname", "node", "nodename", "nodeid")
 _VOLUMES_LISTED = 4

@@ -7,11 +7,11 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import ClassVar
 
-from kschedctl.api.node import INSTANCE_TYPE, Node
+from kschedctl.api.node import BETA_INSTANCE_TYPE, INSTANCE_TYPE, Node
 from kschedctl.api.storage import CSINode, StorageClass
 from kschedctl.cluster.cluster import Cluster
+from kschedctl.cluster.nodes import name_column
 from kschedctl.cluster.table import Mask
-from kschedctl.cluster.topology import name_column
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.failure import Failure, Refusal
@@ -21,8 +21,6 @@ from kschedctl.plugins.volumes.claims import Mounts, VolumePlugin, mounts_of, vo
 from kschedctl.plugins.volumes.limits import TooManyVolumes, claim_failure, may_attach
 from kschedctl.plugins.volumes.migration import MIGRATIONS
 from kschedctl.plugins.volumes.usage import Load, mounting_pods, ownership_errors
-
-_BETA_INSTANCE_TYPE = "beta.kubernetes.io/instance-type"
 
 
 def _without_csi_node(cluster: Cluster) -> Mask:
@@ -83,7 +81,7 @@ class EBSLimits(_CloudLimits):
     source, resource, default_limit = "awsElasticBlockStore", "attachable-volumes-aws-ebs", 39
 
     def _limit_of(self, node: Node) -> int:
-        machine = node.labels.get(INSTANCE_TYPE) or node.labels.get(_BETA_INSTANCE_TYPE, "")
+        machine = node.labels.get(INSTANCE_TYPE) or node.labels.get(BETA_INSTANCE_TYPE, "")
         is_nitro = re.search("^[cmr]5|t3|z1d", machine)
         return 25 if is_nitro else self.default_limit
 

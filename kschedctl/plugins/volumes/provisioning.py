@@ -16,8 +16,8 @@ from kschedctl.api.storage import (
 )
 from kschedctl.api.versions import Behaviours
 from kschedctl.cluster.cluster import Cluster
+from kschedctl.cluster.nodes import matching, meeting
 from kschedctl.cluster.table import Ints, Mask
-from kschedctl.cluster.topology import matching, meeting
 from kschedctl.phrases import listed
 
 NOT_REPORTED = -1

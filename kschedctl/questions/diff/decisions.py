@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kschedctl.api.pod import Pod
-from kschedctl.cluster.owners import top_owner
+from kschedctl.cluster.owners import top_owner_name
 from kschedctl.framework.interface import PostFilterPlugin, PreEnqueuePlugin
 from kschedctl.framework.remedy import is_movable
 from kschedctl.framework.result_cache import ResultCache
@@ -93,8 +93,7 @@ def _compare(a: _Judge, b: _Judge, pod: Pod) -> Change | None:
             return None
         scores = _points(left, right) if left and right else {}
         plugin = next(iter(scores), None) or (_blocking_plugin(left, right) if left and right else None)
-        owner = top_owner(cluster, pod)
-        return Change(str(owner) if owner else None, decisions[0], decisions[1], plugin, scores)
+        return Change(top_owner_name(cluster, pod), decisions[0], decisions[1], plugin, scores)
 
 
 def _went_elsewhere(a: Attempt | None, b: Attempt | None) -> bool:

@@ -11,12 +11,9 @@ from statistics import median_low
 import numpy as np
 
 from kschedctl.config.differences import Setting
-from kschedctl.framework.schedule_one import Attempt
+from kschedctl.framework.schedule_one import MIN_NODES_TO_FIND, Attempt
 from kschedctl.framework.scoring import Scoring
 from kschedctl.phrases import counted, listed
-
-# kube-scheduler looks at every node of a smaller cluster.
-_SAMPLED_FROM = 100
 
 
 @dataclass
@@ -60,8 +57,8 @@ class Influence:
             plugin = next((word for word in words if word in plugins), None)
             if words[0] == "profiles" and len(words) > 1 and words[1] not in self._profiles:
                 yield f"No pod here uses the profile {words[1]}."
-            elif words[-1] == "percentageOfNodesToScore" and nodes < _SAMPLED_FROM:
-                yield f"percentageOfNodesToScore has no effect below {_SAMPLED_FROM} nodes."
+            elif words[-1] == "percentageOfNodesToScore" and nodes < MIN_NODES_TO_FIND:
+                yield f"percentageOfNodesToScore has no effect below {MIN_NODES_TO_FIND} nodes."
             elif plugin is not None:
                 yield from self._of_plugin(plugin, setting, has_effect)
 

@@ -13,7 +13,7 @@ from kschedctl.api.node import INSTANCE_TYPE, ROLE_PREFIX, Node
 from kschedctl.api.taints import meaning_of
 from kschedctl.autoscalers.finding import find_autoscalers
 from kschedctl.autoscalers.interface import Autoscaler, manager_of
-from kschedctl.cluster.topology import tolerated_by
+from kschedctl.cluster.nodes import cordoned, tolerated_by
 from kschedctl.framework.failure import Floats
 from kschedctl.framework.remedy import is_movable
 from kschedctl.questions.diff.metrics import used_nodes
@@ -173,7 +173,7 @@ def _headroom(side: Simulation) -> Headroom:
         (usage.allocatable[name] - usage.requested[name]).clip(min=0) for name in ("cpu", "memory")
     )
     is_open = tolerated_by(cluster, ()) & (usage.allocatable["pods"] > usage.requested["pods"])
-    is_open &= ~cluster.nodes.column(_is_cordoned).where(bool)
+    is_open &= ~cordoned(cluster)
     roomiest = max(np.flatnonzero(is_open).tolist(), key=lambda row: (cpu[row], memory[row]), default=None)
     room: tuple[str | None, int, int] = (
         (None, 0, 0)
@@ -185,7 +185,3 @@ def _headroom(side: Simulation) -> Headroom:
     fullest = cluster.nodes[int(np.where(used, _fullness(usage), -1).argmax())]
     with cluster.transaction():
         return Headroom(*room, fullest.name, _stranded_without(side, fullest))
-
-
-def _is_cordoned(node: Node) -> bool:
-    return node.spec.unschedulable

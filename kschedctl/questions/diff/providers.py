@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from kschedctl.cluster.cluster import Cluster
-from kschedctl.cluster.topology import label_keys
+from kschedctl.cluster.nodes import label_keys
 
 # By the start of a label that the provider puts on its nodes.
 _SETTINGS = {

@@ -11,9 +11,9 @@ from typing import NamedTuple
 from kschedctl.api.caveats import Caveat
 from kschedctl.api.pod import Pod
 from kschedctl.cluster.measures import Requested
+from kschedctl.cluster.nodes import allowed_for
 from kschedctl.cluster.owners import top_owner
 from kschedctl.cluster.table import ints
-from kschedctl.cluster.topology import selected_by, tolerated_by
 from kschedctl.framework.diagnosis import Diagnosis
 from kschedctl.framework.sampling import NodeSampler, TieBreaker
 from kschedctl.options import Replay
@@ -155,7 +155,7 @@ class _Replay:
     def _choice(self, pod: Pod) -> tuple[bool, bool, int, bool, float]:
         """Rank a pod by how few places it could take. One that follows other pods must come after them."""
         cluster, spec, accounting = self._side.cluster, pod.spec, self._side.behaviours.accounting
-        allowed = selected_by(cluster, pod) & tolerated_by(cluster, spec.tolerations)
+        allowed = allowed_for(cluster, pod)
         keeps_apart = spec.affinity.pod_anti_affinity.required or spec.topology_spread_constraints
         row = cluster.pod_row(pod)
         size = max(

@@ -12,7 +12,7 @@ from typing import Any, TypeVar, cast
 from msgspec import Struct
 from msgspec.structs import replace
 
-from kschedctl.api.controllers import ReplicaSet
+from kschedctl.api.controllers import ROLLOUT_HASH, TEMPLATE_HASH, ReplicaSet
 from kschedctl.api.maps import Labels
 from kschedctl.api.pod import Pod
 from kschedctl.api.selectors import Requirement
@@ -22,7 +22,7 @@ from kschedctl.simulation.api_server import renew_ephemeral_claims
 from kschedctl.simulation.simulation import Simulation
 
 T = TypeVar("T")
-_REVISION_LABELS = ("pod-template-hash", "rollouts-pod-template-hash")
+_REVISION_LABELS = (TEMPLATE_HASH, ROLLOUT_HASH)
 _NEXT = "next"
 
 

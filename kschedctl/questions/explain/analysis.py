@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from kschedctl.api.paths import dotted
+from kschedctl.cluster.nodes import names_of
 from kschedctl.cluster.table import Ints
-from kschedctl.cluster.topology import names_of
 from kschedctl.fixes.search import MOST_FIXES
 from kschedctl.framework.diagnosis import Cause, Diagnosis, Group
 from kschedctl.framework.extenders import extenders_for

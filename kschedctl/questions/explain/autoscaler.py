@@ -13,7 +13,7 @@ from kschedctl.autoscalers.growth import growth
 from kschedctl.autoscalers.interface import Autoscaler
 from kschedctl.autoscalers.node_facts import TIME_TO_JOIN
 from kschedctl.autoscalers.records import TITLES, NewNode, Refusal, ScaleUp, Why
-from kschedctl.cluster.topology import selected_by
+from kschedctl.cluster.nodes import selected_by
 from kschedctl.phrases import counted, listed, roughly, sentence
 from kschedctl.questions.events import waited
 from kschedctl.questions.explain.records import Advice, AutoscalerWord

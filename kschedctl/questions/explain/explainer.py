@@ -9,7 +9,7 @@ from functools import cache, partial
 from kschedctl.api.caveats import Caveat, CaveatCode
 from kschedctl.api.pod import DEFAULT_SCHEDULER, Pod
 from kschedctl.autoscalers.interface import Autoscaler
-from kschedctl.cluster.owners import top_owner
+from kschedctl.cluster.owners import top_owner_name
 from kschedctl.fixes.candidates import Candidate, candidates
 from kschedctl.fixes.goal import Goal, Subject
 from kschedctl.fixes.pools import PoolFixFinder
@@ -122,7 +122,7 @@ class Explainer:
         observed = Observed.of(pod) if exists else None
         decision = replace(finding.decision, name=pod.name, observed=observed, obstacle=obstacle)
         is_ours = exists and decision.outcome is not Outcome.UNKNOWN
-        owner, wait = top_owner(simulation.cluster, pod), waited(pod, simulation.basis.now)
+        owner, wait = top_owner_name(simulation.cluster, pod), waited(pod, simulation.basis.now)
         is_recorded = is_ours and not (obstacle and decision.outcome is Outcome.SCHEDULED)
         word = None
         if not pod.spec.node_name and decision.outcome in (Outcome.UNSCHEDULABLE, Outcome.UNKNOWN):
@@ -130,7 +130,7 @@ class Explainer:
         fixes = in_order(self._fixes(finding, pod), node_is_coming=bool(word and word.node_is_coming))
         report = PodReport(
             decision,
-            owner and str(owner),
+            owner,
             finding.analysis,
             list(waiting.fixes) if waiting and obstacle else fixes,
             list(self._situation(subject, waiting, obstacle)),
@@ -199,7 +199,7 @@ class Explainer:
 
     def _unjudged(self, subject: Subject) -> PodReport:
         simulation, pod, exists = self._simulation, subject.pod, subject.manifest is None
-        owner = top_owner(simulation.cluster, pod)
+        owner = top_owner_name(simulation.cluster, pod)
         notes = partial_input.known_facts(simulation, pod, exists=exists)
         situation = [partial_input.out_of_sight(simulation, pod, exists=exists)]
         if subject.rejection is not None:
@@ -212,7 +212,7 @@ class Explainer:
                 observed=Observed.of(pod) if exists else None,
                 obstacle=self._obstacle(subject) if exists else None,
             ),
-            owner and str(owner),
+            owner,
             self._unjudged_analyses.setdefault((subject.equivalence_key, *notes), Analysis(notes=notes)),
             situation=situation,
             lacks_input=True,

@@ -123,7 +123,7 @@ def _requests(simulation: Simulation, pod: Pod) -> Iterator[str]:
 
 
 def _claims(simulation: Simulation, pod: Pod) -> Iterator[str]:
-    for name in filter(None, (volume.claim_name(pod.name) for volume in pod.spec.volumes)):
+    for name in pod.claim_names:
         claim = simulation.cluster.get(PersistentVolumeClaim, name, pod.namespace)
         if claim is None:
             is_unseen = PersistentVolumeClaim in simulation.absent_kinds

@@ -12,8 +12,8 @@ from kschedctl.api.node import Node, Taint, untolerated
 from kschedctl.api.pod import Pod
 from kschedctl.api.selectors import equalities
 from kschedctl.cluster.cluster import Cluster
+from kschedctl.cluster.nodes import selected_by
 from kschedctl.cluster.owners import top_owner
-from kschedctl.cluster.topology import selected_by
 from kschedctl.controllers.daemon_set import node_of
 from kschedctl.controllers.manifest import WorkloadManifest
 from kschedctl.phrases import listed

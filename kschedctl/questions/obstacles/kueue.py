@@ -12,7 +12,7 @@ from kschedctl.api.pod import Pod
 from kschedctl.api.quantity import Quantity, parse_quantity
 from kschedctl.api.queues import CLUSTER_QUEUE, KUEUE_WORKLOAD, LOCAL_QUEUE, QUEUE_NAME
 from kschedctl.cluster.cluster import Cluster
-from kschedctl.cluster.owners import owners_of
+from kschedctl.cluster.owners import lineage_of
 from kschedctl.phrases import clipped, listed, near_miss
 from kschedctl.questions.obstacles.conditions import condition
 from kschedctl.questions.obstacles.obstacle import Obstacle, ObstacleCode, reference
@@ -102,17 +102,12 @@ def workload_obstacle(cluster: Cluster, workload: Object) -> Obstacle | None:
     )
 
 
-def _lineage(cluster: Cluster, obj: Object) -> set[tuple[str, str]]:
-    """Return the kind and name of the object, and of each of its owners."""
-    return {(type(obj).__name__, obj.name), *(owner[:2] for owner in owners_of(cluster, obj))}
-
-
 def _workload_of(cluster: Cluster, obj: Object) -> Object | None:
     marks = {**obj.labels, **annotations_of(obj)}
     for name in filter(None, (marks.get(f"kueue.x-k8s.io/{key}") for key in _NAMES_THE_WORKLOAD)):
         if (named := cluster.get(KUEUE_WORKLOAD, str(name), obj.namespace)) is not None:
             return named
-    lineage = _lineage(cluster, obj)
+    lineage = lineage_of(cluster, obj)
     owned = (
         each
         for each in cluster.all(KUEUE_WORKLOAD, obj.namespace)
@@ -123,7 +118,7 @@ def _workload_of(cluster: Cluster, obj: Object) -> Object | None:
 
 def _latest_event(cluster: Cluster, obj: Object) -> Event | None:
     """Find the last word on a Workload that the input lacks. Kueue names it after the kind and name."""
-    names = {f"{kind.lower()}-{name}" for kind, name in _lineage(cluster, obj)}
+    names = {f"{kind.lower()}-{name}" for kind, name in lineage_of(cluster, obj)}
     events = (
         event
         for event in cluster.all(Event, obj.namespace)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from kschedctl.admission.namespaces import NODE_SELECTOR, OPENSHIFT_NODE_SELECTOR
 from kschedctl.api.meta import Namespace, annotations_of
 from kschedctl.api.node import INSTANCE_TYPE, Node, Taint
 from kschedctl.api.policy import RuntimeClass
@@ -42,7 +43,7 @@ _LIFTERS = {
     "node.kubernetes.io/network-unavailable": ("the network plugin", _NETWORK_PLUGINS),
 }
 _ONCE_A_CLUSTER = (_CLOUD_CONTROLLERS, "karpenter")
-_NAMESPACE_SELECTORS = ("scheduler.alpha.kubernetes.io/node-selector", "openshift.io/node-selector")
+_NAMESPACE_SELECTORS = (NODE_SELECTOR, OPENSHIFT_NODE_SELECTOR)
 _CONDITIONS = {
     "not-ready": "Ready",
     "unreachable": "Ready",

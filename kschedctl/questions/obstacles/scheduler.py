@@ -12,6 +12,7 @@ from kschedctl.questions.events import events_about, waited
 from kschedctl.questions.obstacles.components import components, outage
 from kschedctl.questions.obstacles.obstacle import PATIENCE, Obstacle, ObstacleCode, reference
 from kschedctl.simulation.state import State
+from kschedctl.sources.schedulers import OPENSHIFT_NAMESPACE
 
 _RESTART = (
     "Get the scheduler running again. Its log says why it stops, "
@@ -79,7 +80,7 @@ def scheduler_obstacle(state: State, name: str) -> Obstacle:
 
 def _is_default(pod: Pod) -> bool:
     """Tell whether a pod is the control plane's own scheduler, which is static wherever it is visible."""
-    return "kube-scheduler" in pod.name and (pod.is_static or pod.namespace == "openshift-kube-scheduler")
+    return "kube-scheduler" in pod.name and (pod.is_static or pod.namespace == OPENSHIFT_NAMESPACE)
 
 
 def _may_share_lease(pod: Pod) -> bool:
