@@ -1,6 +1,10 @@
 """No test may reach a cluster that it did not start, or depend on the terminal that runs it."""
 
+import gc
 import os
+import sys
+from functools import cache
+from importlib.metadata import entry_points
 
 import pytest
 
@@ -14,6 +18,17 @@ def no_default_cluster(tmp_path_factory):
         for name in list(os.environ):
             if name.startswith("KUBERNETES_SERVICE_") or name.lower() in ("http_proxy", "https_proxy"):
                 patch.delenv(name)
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def quick_runs():
+    """Thousands of runs in one process would each search the installed packages, and the collected tests."""
+    gc.freeze()
+    gc.set_threshold(10_000)
+    installed = cache(lambda group, *path: entry_points(group=group))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("kschedctl.plugins.loading.entry_points", lambda group: installed(group, *sys.path))
         yield
 
 

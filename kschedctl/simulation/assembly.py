@@ -117,7 +117,7 @@ def version_of(inventory: Inventory) -> tuple[Version, str]:
 def _stand_ins(
     assumed: Sequence[str], profiles: Mapping[str, Profile], behaviours: Behaviours
 ) -> dict[str, Profile]:
-    known = {DEFAULT_SCHEDULER: built_in_profile(behaviours), **profiles}
+    known = {DEFAULT_SCHEDULER: built_in_profile(behaviours), **profiles} if assumed else {}
     stand_ins = {GKE_PACKING_SCHEDULER: built_in_profile(behaviours, GKE_PACKING_SCHEDULER, _MOST_ALLOCATED)}
     for text in assumed:
         name, _, target = text.rpartition("=")

@@ -179,6 +179,17 @@ def test_a_quota_refuses_pods_in_the_same_words(plane, name, hard, admitted):
     assert plain(result.json["pods"][-1]["message"]) == plain(condition["message"])
 
 
+@pytest.mark.parametrize("group", ["containers", "initContainers"])
+@pytest.mark.parametrize("policy", ["Always", "Never", "Sometimes"])
+def test_a_containers_restart_policy_is_refused_only_if_the_server_refuses_it(plane, group, policy):
+    space = f"restart-{group}-{policy}".lower()
+    pod = make("Pod", namespace=space)
+    pod["spec"][group] = [{"name": "own", "image": "own", "restartPolicy": policy}]
+    with site(plane, space, nodes(1)) as here:
+        trusting, asking = (here.ask("place", [pod], *flags) for flags in ([], ["--server-dry-run"]))
+    assert outcomes(trusting) == outcomes(asking)
+
+
 def test_a_server_dry_run_takes_the_servers_word_and_stores_nothing(plane):
     with site(plane, "dry", [*nodes(1), quota({"pods": "10"}, "dry")]) as here:
         labels = {"pod-security.kubernetes.io/enforce": "baseline", "istio-injection": "enabled"}
