@@ -105,6 +105,10 @@ class PodTable:
         shape = self.shape_of.item(self._rows[pod])
         return shape >= len(known) or not known[shape].isdisjoint(keys)
 
+    def count_like(self, pod: Pod) -> int:
+        """Count the pods that have the shape of a stored one, itself included."""
+        return self._population.array.item(self.shape_of.item(self._rows[pod]))
+
     def rows_in(self, namespace: str | None) -> Ints:
         """Return the rows of the pods that exist, in rising order. None is every namespace."""
         if namespace is None:

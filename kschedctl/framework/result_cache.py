@@ -54,7 +54,7 @@ class _PerNode:
         self._not_ahead |= changed
         self._behind.clear()
         is_series = any(shape in self._replicas and sign > 0 for shape, _, sign in moves[-2:])
-        if is_series and replica != _NO_REPLICAS:
+        if replica != _NO_REPLICAS and (is_series or cycle.cluster.pods.count_like(cycle.pod) > 1):
             self._look_ahead(cycle, ints(changed), moves[-1])
         else:
             nodes = ints(changed)
