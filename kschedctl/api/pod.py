@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
 from datetime import UTC, datetime
+from operator import attrgetter
 from typing import Any, Self
 
 from msgspec import Raw, field, json
@@ -15,6 +16,7 @@ from kschedctl.api.meta import Condition, Int32, Object, Time, Value
 from kschedctl.api.node import Toleration
 from kschedctl.api.volumes import Volume
 
+_EPHEMERAL = attrgetter("ephemeral")
 DEFAULT_SCHEDULER = "default-scheduler"
 
 
@@ -152,6 +154,10 @@ class Pod(Object, frozen=True):
         return self.is_daemon or self.is_static
 
     @property
+    def has_ephemeral_volume(self) -> bool:
+        return any(map(_EPHEMERAL, self.spec.volumes))
+
+    @property
     def claim_names(self) -> list[str]:
         """List the claims that its volumes name, with those that are made for its ephemeral ones."""
         return [name for volume in self.spec.volumes if (name := volume.claim_name(self.name))]
@@ -162,7 +168,7 @@ class Pod(Object, frozen=True):
         is_unique = (
             self.spec.node_name or self.status.nominated_node_name or self.status.resource_claim_statuses
         )
-        if is_unique or any(volume.ephemeral is not None for volume in self.spec.volumes):
+        if is_unique or self.has_ephemeral_volume:
             return self
         # PodSpec omits the fields that need node features. A controller's pods with equal labels share them.
         if not self.controller and self.may_need_node_features:

@@ -30,7 +30,7 @@ class Shape(NamedTuple):
         meta, spec = pod.metadata, pod.spec
         volumes = spec.volumes and tuple(volume for volume in spec.volumes if not volume.is_inert)
         # An ephemeral volume's claim is named after its pod, and owned by it.
-        is_unique = volumes and any(volume.ephemeral is not None for volume in volumes)
+        is_unique = volumes and pod.has_ephemeral_volume
         # A part that is left as it is has its hash already.
         if spec.node_name or volumes != spec.volumes:
             spec = replace(spec, node_name=spec.node_name and _SOME, volumes=volumes)

@@ -42,7 +42,7 @@ class Topology:
         """Tell for each domain whether it has one of the nodes."""
         found = np.zeros(len(self.names), np.bool_)
         rows = nodes.nonzero()[0] if nodes.dtype == bool else nodes
-        found[self.domain_of[rows[_sample(len(rows))]]] = True
+        found[self.domain_of.take(rows.take(_sample(len(rows))))] = True
         if np.count_nonzero(found) < self._inhabited:  # a few nodes mostly cover all zones
             found[self.domain_of.take(rows)] = True
         return found

@@ -9,7 +9,7 @@ from kschedctl.commands.preparing import IN_FULL, Detail, autoscalers_of, prepar
 from kschedctl.errors import InputError
 from kschedctl.fixes.goal import Subject
 from kschedctl.questions.explain import explainer
-from kschedctl.questions.explain.analysis import Depth
+from kschedctl.questions.explain.depth import Depth
 from kschedctl.questions.explain.records import Explanation
 from kschedctl.questions.manifests import subjects_of
 from kschedctl.questions.subjects import resolve

@@ -14,7 +14,7 @@ from kschedctl.autoscalers.interface import Autoscaler
 from kschedctl.commands.loading import Loader, check_one_stdin
 from kschedctl.controllers.replacing import Replacer
 from kschedctl.errors import InputError
-from kschedctl.questions.explain.analysis import Depth
+from kschedctl.questions.explain.depth import Depth
 from kschedctl.questions.failures import BRIEF
 from kschedctl.simulation.simulation import Simulation
 from kschedctl.sources.inventory import Inventory

@@ -19,7 +19,7 @@ from kschedctl.errors import InputError
 from kschedctl.framework.schedule_one import Outcome
 from kschedctl.phrases import listed
 from kschedctl.questions.dry_run import DryRun, foreseen
-from kschedctl.questions.explain.analysis import Depth
+from kschedctl.questions.explain.depth import Depth
 from kschedctl.questions.explain.records import PodReport
 from kschedctl.questions.failures import BRIEF, explain_failures
 from kschedctl.questions.hindered import as_obstacle

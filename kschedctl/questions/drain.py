@@ -17,7 +17,7 @@ from kschedctl.questions.blockers import Blocker
 from kschedctl.questions.drain_run import DrainedPod, DrainRun, Plan
 from kschedctl.questions.dry_run import DryRun, foreseen_failures
 from kschedctl.questions.endings import Ending
-from kschedctl.questions.explain.analysis import Depth
+from kschedctl.questions.explain.depth import Depth
 from kschedctl.questions.failures import BRIEF, FailedPods
 from kschedctl.questions.hindered import HinderedPods, hindered_among
 from kschedctl.questions.pod_caveats import eviction_caveats

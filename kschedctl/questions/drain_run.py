@@ -17,7 +17,7 @@ from kschedctl.framework.schedule_one import Outcome
 from kschedctl.questions.decision import Decision
 from kschedctl.questions.draining import Batch, Drainer
 from kschedctl.questions.endings import Ending, Tally, running_tallies
-from kschedctl.questions.explain.analysis import Depth
+from kschedctl.questions.explain.depth import Depth
 from kschedctl.questions.failures import BRIEF, FailedPods, decision_of, explain_failures
 from kschedctl.questions.hindered import not_created, with_hindrance
 from kschedctl.simulation.results import Result

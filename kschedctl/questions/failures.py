@@ -13,9 +13,7 @@ from kschedctl.fixes.goal import Subject
 from kschedctl.framework.interface import PermitPlugin
 from kschedctl.framework.schedule_one import Outcome
 from kschedctl.questions.decision import Decision
-from kschedctl.questions.explain.analysis import Depth
-from kschedctl.questions.explain.autoscaler import Outlook
-from kschedctl.questions.explain.explainer import Explainer
+from kschedctl.questions.explain.depth import Depth
 from kschedctl.questions.explain.records import PodReport
 from kschedctl.questions.pod_caveats import pod_caveats
 from kschedctl.simulation.results import Result
@@ -73,6 +71,12 @@ def explain_failures(
             # A reason may name the pod's own claim, so only the counts are compared.
             how = () if is_gang else (result.plugins, *sorted(result.reasons.values()))
             groups.setdefault((*kind, how), []).append(entry)
+    if not groups:
+        return []
+    # Most dry runs have nothing to explain, and need not wait for these.
+    from kschedctl.questions.explain.autoscaler import Outlook
+    from kschedctl.questions.explain.explainer import Explainer
+
     if depth.summarises and explained + len(groups) > MOST_IN_FULL:
         depth = replace(depth, fixes=1)
     explainer = Explainer(simulation, depth, simulation.queue.results, avoid)

@@ -19,7 +19,7 @@ from kschedctl.phrases import listed
 from kschedctl.questions.decision import Decision
 from kschedctl.questions.dry_run import DryRun, foreseen_failures
 from kschedctl.questions.endings import Ending
-from kschedctl.questions.explain.analysis import Depth
+from kschedctl.questions.explain.depth import Depth
 from kschedctl.questions.failures import BRIEF, FailedPods, decision_of, explain_failures
 from kschedctl.questions.hindered import HinderedPods, hindered_among, not_created, with_hindrance
 from kschedctl.questions.placing import Question, Run, all_deleted

@@ -63,11 +63,14 @@ def create_pod(state: State, pod: Pod) -> None:
 
 def delete_pod(state: State, pod: Pod) -> None:
     state.cluster.delete(pod)
-    _delete_ephemeral_claims(state.cluster, pod)
+    if pod.has_ephemeral_volume:
+        _delete_ephemeral_claims(state.cluster, pod)
 
 
 def renew_ephemeral_claims(state: State, pod: Pod) -> None:
     """Make the pod's ephemeral claims anew, so that a replacement is not tied to the old volumes."""
+    if not pod.has_ephemeral_volume:
+        return
     _delete_ephemeral_claims(state.cluster, pod)
     for claim in storage.ephemeral_claims(pod):
         try:

@@ -201,8 +201,8 @@ class Queue:
                 self.state.progress(len(self._active))
 
     def _record(self, result: Result) -> None:
-        self.results.pop(result.pod.key, None)
-        self.results[result.pod.key] = result
+        self.results.pop(key := result.pod.key, None)
+        self.results[key] = result
 
     def _release(self, held: WaitingPod) -> None:
         pod, node = held.cycle.pod, self.state.cluster.nodes[held.node]
@@ -217,7 +217,8 @@ class Queue:
         self.note_change()
 
     def _on_bound(self, pod: Pod, node: Node) -> None:
-        provision_for(self.state.cluster, pod, node)
+        if pod.spec.volumes:
+            provision_for(self.state.cluster, pod, node)
         self._bound += 1
         if (pod.spec.volumes and shared_claims(pod)) or (node.spec.taints and node.is_lost):
             self.starting.check(self.state.cluster.get(Pod, pod.name, pod.namespace) or pod)
@@ -234,10 +235,11 @@ class Queue:
             return Result(pod, Outcome.UNKNOWN)
         if not self._failures or pod.equivalence_key not in self._failures:
             attempt = self._attempt(pod, profile)
-            self.setbacks += attempt.scoring is None and not (pod.is_daemon and attempt.node is not None)
-            if attempt.node is None:
+            node = attempt.node
+            self.setbacks += attempt.scoring is None and not (pod.is_daemon and node is not None)
+            if node is None:
                 result = Result.failed(attempt)
-            elif (result := self._place(attempt, attempt.node)).node is not None:
+            elif (result := self._place(attempt, node)).node is not None:
                 return result
             self._failures[pod.equivalence_key] = result
         failure = self._failures[pod.equivalence_key]
@@ -254,8 +256,8 @@ class Queue:
         return schedule(cycle, cache, preempt=self.preempt)
 
     def _place(self, attempt: Attempt, node: int) -> Result:
-        state, pod = self.state, attempt.cycle.pod
-        for victim in attempt.victims:
+        state, pod, victims = self.state, attempt.cycle.pod, attempt.victims
+        for victim in victims:
             if (held := self.permits.waiting.pop(victim.key, None)) is not None:
                 held.reject("preempted")  # it has not started, so it only loses its place
                 self._release(held)
@@ -270,4 +272,4 @@ class Queue:
         state.tie_breaker.advance()
         self._arrivals += 1
         self._failures.clear()
-        return Result(pod, attempt.outcome, target.name, attempt.message, attempt.victims)
+        return Result(pod, attempt.outcome, target.name, attempt.message, victims)

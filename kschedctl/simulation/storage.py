@@ -68,8 +68,6 @@ def create_claim(cluster: Cluster, behaviours: Behaviours, claim: PersistentVolu
 
 
 def ephemeral_claims(pod: Pod) -> list[PersistentVolumeClaim]:
-    if all(volume.ephemeral is None for volume in pod.spec.volumes):
-        return []
     owner = {"apiVersion": "v1", "kind": "Pod", "name": pod.name, "uid": pod.metadata.uid, "controller": True}
     return [
         claim_from(

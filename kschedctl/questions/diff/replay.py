@@ -22,7 +22,8 @@ from kschedctl.questions.diff.load import Replicas, workload_name
 from kschedctl.questions.diff.metrics import Packing, packing_of
 from kschedctl.questions.diff.pools import Aftermath, Pools
 from kschedctl.questions.diff.rolling import Roll
-from kschedctl.questions.explain.analysis import Depth, analyse
+from kschedctl.questions.explain.analysis import analyse
+from kschedctl.questions.explain.depth import Depth
 from kschedctl.questions.manifests import workloads_of
 from kschedctl.simulation.deciding import decide
 from kschedctl.simulation.queue import Queue

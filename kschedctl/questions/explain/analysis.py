@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from kschedctl.api.paths import dotted
 from kschedctl.cluster.nodes import names_of
 from kschedctl.cluster.table import Ints
-from kschedctl.fixes.search import MOST_FIXES
 from kschedctl.framework.diagnosis import Cause, Diagnosis, Group
 from kschedctl.framework.extenders import extenders_for
 from kschedctl.framework.failure import Barrier, Pointer
@@ -19,6 +17,7 @@ from kschedctl.framework.status import Code
 from kschedctl.phrases import listed
 from kschedctl.plugins.inter_pod_affinity.failures import AntiAffinityUnmet, ExistingAntiAffinityUnmet
 from kschedctl.plugins.node_resources.slips import tiny_memory_slip
+from kschedctl.questions.explain.depth import Depth
 from kschedctl.questions.explain.margin import margin_sentence
 from kschedctl.questions.explain.nodes import NodeReporter
 from kschedctl.questions.explain.records import (
@@ -36,25 +35,6 @@ from kschedctl.simulation.deciding import consequences
 from kschedctl.simulation.simulation import Simulation
 
 _GROUPS_WITH_NOTES = 6
-
-
-@dataclass(frozen=True)
-class Depth:
-    """How much to work out. Sentences for 5,000 nodes take longer than scheduling does."""
-
-    # None means all.
-    nodes: int | None = 5
-    groups: int | None = 6
-    chosen: Sequence[int] = ()
-    trace: bool = False
-    fixes: int = MOST_FIXES
-    # Whether many pods will be shown as a list, and not each in full.
-    summarises: bool = False
-
-    @classmethod
-    def of(cls, top: int | None, *, complete: bool, chosen: Sequence[int] = (), trace: bool = False) -> Depth:
-        depth = cls(chosen=chosen, trace=trace, summarises=not (complete or chosen or trace))
-        return replace(depth, nodes=top, groups=top) if top or complete else depth
 
 
 def analyse(simulation: Simulation, attempt: Attempt, diagnosis: Diagnosis, depth: Depth) -> Analysis:

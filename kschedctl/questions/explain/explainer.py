@@ -25,8 +25,9 @@ from kschedctl.plugins.volumes.claims import claims_of
 from kschedctl.questions.decision import Decision, Observed
 from kschedctl.questions.events import waited
 from kschedctl.questions.explain import partial_input
-from kschedctl.questions.explain.analysis import Depth, analyse
+from kschedctl.questions.explain.analysis import analyse
 from kschedctl.questions.explain.autoscaler import Outlook, autoscaler_word
+from kschedctl.questions.explain.depth import Depth
 from kschedctl.questions.explain.forecast import Forecast
 from kschedctl.questions.explain.records import (
     Advice,
