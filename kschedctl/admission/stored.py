@@ -11,12 +11,15 @@ from msgspec.structs import replace
 from kschedctl.admission import priority
 from kschedctl.admission.defaulting import with_defaults, with_late_defaults
 from kschedctl.admission.label_keys import with_label_keys_merged
+from kschedctl.api.affinity import Affinity
 from kschedctl.api.meta import Object
 from kschedctl.api.pod import Pod, PodSpec
 from kschedctl.api.policy import PriorityClass
 from kschedctl.api.versions import Behaviours
 from kschedctl.cluster.cluster import Cluster
 from kschedctl.sources.inventory import Inventory
+
+_NO_AFFINITY = Affinity()
 
 
 def as_stored(objects: list[Object], behaviours: Behaviours) -> list[Object]:
@@ -31,10 +34,12 @@ def as_stored(objects: list[Object], behaviours: Behaviours) -> list[Object]:
     def completed(pod: Pod) -> Pod:
         if pod.spec.priority is not None and pod.metadata.uid:
             return pod
-        # Replicas differ only in node and volumes, which get no defaults, so they share the work.
+        # Replicas differ only in these, which get no defaults, so they share the work.
         own = pod.spec
-        shared = defaulted(replace(own, node_name="", volumes=()))
-        pod = replace(pod, spec=replace(shared, node_name=own.node_name, volumes=own.volumes))
+        shared = defaulted(replace(own, node_name="", volumes=(), affinity=_NO_AFFINITY))
+        pod = replace(
+            pod, spec=replace(shared, node_name=own.node_name, volumes=own.volumes, affinity=own.affinity)
+        )
         return pod if pod.metadata.uid else with_label_keys_merged(pod, behaviours, again=True)
 
     return [completed(obj) if type(obj) is Pod else obj for obj in objects]

@@ -153,14 +153,15 @@ class Inventory:
 
     def add_items(self, items: Iterable[Raw], origin: str, implied: type[Object] | None = None) -> None:
         """Add a list's items. `implied` is the kind of those that name none, as in the API server's lists."""
-        expected = implied
+        # Items come in runs of one kind, or of a few by turns. Guessing saves a pass over every byte.
+        last, successors = implied, dict[type[Object] | None, type[Object] | None]()
         for index, raw in enumerate(items):
-            # Items come in runs of one kind. Guessing it saves a pass over every byte.
-            obj = _decode_if(expected, raw, implied) if expected and not expected.only else None
-            if obj is not None:
+            kind = successors.get(last, last)
+            if kind and not kind.only and (obj := _decode_if(kind, raw, implied)) is not None:
                 self.objects.append(attach(obj, raw, origin, self.default_namespace))
             else:
-                expected = self._add(raw, origin, f"{origin}: items[{index}]", implied)
+                kind = successors[last] = self._add(raw, origin, f"{origin}: items[{index}]", implied)
+            last = kind
 
     def _add(
         self, raw: Raw, origin: str, place: str, implied: type[Object] | None = None
