@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from operator import attrgetter
+
 from msgspec import field
 
 from kschedctl.api.meta import Value
@@ -37,8 +39,12 @@ class DiskSources(Value, frozen=True):
     @property
     def disk(self) -> tuple[str, Disk] | None:
         """Return the source that is set, after its field name in a manifest, or None."""
-        names = zip(DiskSources.__struct_fields__, DiskSources.__struct_encode_fields__, strict=True)
-        return next(((written, disk) for name, written in names if (disk := getattr(self, name))), None)
+        if not any(disks := _disks(self)):
+            return None
+        return next(each for each in zip(DiskSources.__struct_encode_fields__, disks, strict=True) if each[1])
+
+
+_disks = attrgetter(*DiskSources.__struct_fields__)
 
 
 class ClaimSource(Value, frozen=True):

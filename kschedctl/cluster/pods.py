@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
+from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
@@ -216,7 +217,8 @@ class PodTable:
 
 
 def _rows_by_code(codes: Ints) -> list[Ints]:
-    return np.split(codes.argsort(kind="stable"), np.bincount(codes).cumsum())
+    rows, ends = codes.argsort(kind="stable"), np.bincount(codes).cumsum().tolist()
+    return [rows[start:end] for start, end in pairwise([0, *ends])]
 
 
 def _namespace(pod: Pod) -> str:

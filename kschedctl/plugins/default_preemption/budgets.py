@@ -22,12 +22,13 @@ class Budgets:
             )
 
         self._covering, self._stop_at_first = covering, stop_at_first
+        self._has_any = cluster.has_any(PodDisruptionBudget)
 
     def violated_by(self, pods: list[Pod]) -> dict[Pod, tuple[str, ...]]:
         """Return the budgets that each pod's eviction would break, evicting in order from unspent budgets."""
         spent: Counter[PodDisruptionBudget] = Counter()
         violations: dict[Pod, tuple[str, ...]] = {}
-        for pod in pods:
+        for pod in pods if self._has_any else ():
             for budget in self._covering(pod.metadata.namespace, pod.metadata.labels):
                 if pod.name in (budget.status.disrupted_pods or ()):
                     continue
