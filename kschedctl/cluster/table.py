@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from functools import lru_cache
+from itertools import count
 from typing import Any, Generic, TypeVar
 
 import msgspec
@@ -47,8 +48,8 @@ def read_only(array: ArrayT) -> ArrayT:
 
 
 @lru_cache(maxsize=8)
-def all_rows(count: int) -> Ints:
-    return read_only(np.arange(count))
+def all_rows(size: int) -> Ints:
+    return read_only(np.arange(size))
 
 
 def keep_recent(cache: dict[Any, Any], key: object, value: object, most: int = _MEASURES_KEPT) -> None:
@@ -104,10 +105,10 @@ class Column(Generic[V]):
     """`values[codes[row]]` is a row's value. Values that no row has any more may linger."""
 
     def __init__(self, cells: Iterable[V]) -> None:
-        known: dict[V, int] = {}
-        self.vector = Vector(ints(known.setdefault(cell, len(known)) for cell in cells))
+        known = defaultdict[V, int](count().__next__)
+        self.vector = Vector(ints(map(known.__getitem__, cells)))
         self.values: list[V] = list(known)
-        self._code_of = known
+        self._code_of = dict(known)
         self._indexes: dict[Callable[[V], Iterable[Hashable]], _KeyIndex] = {}
 
     @property
