@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -24,6 +25,8 @@ from kschedctl.cluster.cluster import Cluster
 
 _ONE = Quantity(1000)
 _MUST_BE_SPECIFIED = {f"{side}{name}" for side in ("", "requests.", "limits.") for name in ("cpu", "memory")}
+# The refusal, as `_excess` and the real API server word it.
+OVER_QUOTA = re.compile(r"exceeded quota: ([^\s,]+), requested: (\S+), used: (\S+), limited: (\S+)")
 
 
 def check_pod_quota(pod: Pod, cluster: Cluster) -> None:

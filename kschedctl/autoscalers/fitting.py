@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from kschedctl.api.pod import Pod
 from kschedctl.autoscalers.records import TITLES, Refusal, Why
-from kschedctl.cluster.table import ints
+from kschedctl.cluster.arrays import ints
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.failure import Failure
 from kschedctl.framework.filtering import Filtering, collect_failures, find_nodes_that_fit

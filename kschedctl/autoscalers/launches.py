@@ -17,9 +17,10 @@ from kschedctl.autoscalers.fitting import Fitter
 from kschedctl.autoscalers.node_template import NodeTemplate
 from kschedctl.autoscalers.records import Pool
 from kschedctl.autoscalers.waiting import waiting_pods
+from kschedctl.cluster.arrays import Mask, ints
 from kschedctl.cluster.cluster import Cluster
 from kschedctl.cluster.nodes import name_column
-from kschedctl.cluster.table import Mask, Measure, ints
+from kschedctl.cluster.table import Measure
 from kschedctl.framework.binding import start_binding
 from kschedctl.framework.schedule_one import Attempt, Outcome
 from kschedctl.plugins.registry import has_foreign_code

@@ -16,9 +16,10 @@ from kschedctl.api.meta import Namespace, Object
 from kschedctl.api.node import Node
 from kschedctl.api.pod import Pod
 from kschedctl.api.shapes import PackedPods
+from kschedctl.cluster.arrays import Ints, Vector, ints, read_only
 from kschedctl.cluster.pods import PodTable
 from kschedctl.cluster.sums import PodDelta, RunningSum
-from kschedctl.cluster.table import Ints, Measure, Table, Vector, ints, keep_recent, read_only
+from kschedctl.cluster.table import Measure, Table, keep_recent
 
 ObjectT = TypeVar("ObjectT", bound=Object)
 T = TypeVar("T")

@@ -13,8 +13,9 @@ from kschedctl.api.pod import Pod
 from kschedctl.api.quantity import in_scheduler_units
 from kschedctl.api.requests import Accounting, Sizing, pod_requests, sizing
 from kschedctl.api.selectors import LabelSelector
+from kschedctl.cluster.arrays import Ints, Mask, read_only
 from kschedctl.cluster.cluster import NOWHERE, Cluster
-from kschedctl.cluster.table import Ints, Mask, Measure, read_only
+from kschedctl.cluster.table import Measure
 
 
 class Allocatable(Measure[Node, ResourceList], frozen=True):

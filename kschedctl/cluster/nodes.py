@@ -10,8 +10,9 @@ from kschedctl.api.maps import Labels
 from kschedctl.api.node import Node, Taint, Toleration, untolerated
 from kschedctl.api.pod import Pod
 from kschedctl.api.selectors import NodeSelector, NodeSelectorTerm, Requirement, equalities
+from kschedctl.cluster.arrays import Ints, Mask
 from kschedctl.cluster.cluster import Cluster
-from kschedctl.cluster.table import Column, Ints, Mask
+from kschedctl.cluster.table import Column
 
 
 class Label(msgspec.Struct, frozen=True):

@@ -11,7 +11,8 @@ import numpy as np
 
 from kschedctl.api.pod import Pod
 from kschedctl.api.shapes import PackedPods, Shape
-from kschedctl.cluster.table import Ints, Mask, Measure, Table, Vector, ints
+from kschedctl.cluster.arrays import Ints, Mask, Vector, ints
+from kschedctl.cluster.table import Measure, Table
 
 V = TypeVar("V", bound=Hashable)
 # The rows of so many shapes are quicker to look up than to search for.

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from kschedctl.api.pod import Pod
+from kschedctl.cluster.arrays import Ints, all_rows
 from kschedctl.cluster.pods import PodTable
-from kschedctl.cluster.table import Ints, Measure, all_rows
+from kschedctl.cluster.table import Measure
 
 # Past this many moves, summing afresh is quicker than catching up.
 _LONGEST_REPLAY = 1024

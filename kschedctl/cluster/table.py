@@ -7,49 +7,17 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
-from functools import lru_cache
 from itertools import count
 from typing import Any, Generic, TypeVar
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
+
+from kschedctl.cluster.arrays import Ints, Mask, Vector, ints, without_repeats
 
 Row = TypeVar("Row")
 V = TypeVar("V", bound=Hashable)
-Ints = NDArray[np.int64]
-Mask = NDArray[np.bool_]
-ArrayT = TypeVar("ArrayT", Ints, Mask)
 _MEASURES_KEPT = 256
-
-
-def ints(values: Iterable[int]) -> Ints:
-    return np.fromiter(values, np.int64)
-
-
-def grouped(rows: Ints, keys: Ints) -> defaultdict[int, list[int]]:
-    groups = defaultdict(list)
-    for row, key in zip(rows.tolist(), keys.tolist(), strict=True):
-        groups[key].append(row)
-    return groups
-
-
-def without_repeats(numbers: Ints, bound: int) -> Ints:
-    """Keep the first of equal numbers, without sorting them. All are below `bound`."""
-    places, first = np.arange(len(numbers)), np.full(bound, len(numbers))
-    np.minimum.at(first, numbers, places)
-    return numbers.compress(first[numbers] == places)
-
-
-def read_only(array: ArrayT) -> ArrayT:
-    """Protect an array that is shared from being changed."""
-    array.flags.writeable = False
-    return array
-
-
-@lru_cache(maxsize=8)
-def all_rows(size: int) -> Ints:
-    return read_only(np.arange(size))
 
 
 def keep_recent(cache: dict[Any, Any], key: object, value: object, most: int = _MEASURES_KEPT) -> None:
@@ -78,22 +46,6 @@ class Measure(msgspec.Struct, Generic[Row, V], frozen=True, cache_hash=True):
     def lookup_keys(self) -> Iterable[Hashable] | None:
         """Return index keys that cover every value whose number is not 0, or None to try all values."""
         return None
-
-
-class Vector:
-    """An integer array that grows at its end."""
-
-    def __init__(self, values: Ints) -> None:
-        self.array = self._buffer = values
-
-    def append(self, value: int) -> None:
-        if (size := len(self.array)) == len(self._buffer):
-            self._buffer = np.concatenate([self._buffer, np.zeros(size // 4 + 16, np.int64)])
-        self._buffer[size] = value
-        self.array = self._buffer[: size + 1]
-
-    def pop(self) -> None:
-        self.array = self.array[:-1]
 
 
 class _KeyIndex(msgspec.Struct):

@@ -7,9 +7,9 @@ from functools import lru_cache
 import msgspec
 import numpy as np
 
+from kschedctl.cluster.arrays import Ints, Mask, read_only
 from kschedctl.cluster.cluster import Cluster
 from kschedctl.cluster.nodes import label_column
-from kschedctl.cluster.table import Ints, Mask, read_only
 
 _SAMPLED = 64
 

@@ -9,8 +9,9 @@ import numpy as np
 from msgspec import Struct
 
 from kschedctl.api.pod import Pod
+from kschedctl.cluster.arrays import ArrayT, Ints, Mask, all_rows, ints
 from kschedctl.cluster.cluster import Cluster
-from kschedctl.cluster.table import ArrayT, Ints, Mask, Measure, all_rows, ints
+from kschedctl.cluster.table import Measure
 
 
 class Placements(Struct, frozen=True):

@@ -32,6 +32,7 @@ from kschedctl.simulation.found_configs import config_of_cluster
 from kschedctl.simulation.simulation import Simulation
 from kschedctl.snapshots.reader import open_cluster
 from kschedctl.sources.access.kubeconfig import without_password
+from kschedctl.sources.adding import add_file
 from kschedctl.sources.capture import FoundConfig
 from kschedctl.sources.files import STDIN, read_demo, read_objects
 from kschedctl.sources.gaps import check_shows_a_cluster
@@ -141,7 +142,7 @@ class Loader:
             )
         for number, document in enumerate((each for each in given if not isinstance(each, str)), 1):
             manifests.description = "the manifests"
-            manifests.add_file(msgspec.json.encode(document), f"manifest {number}")
+            add_file(manifests, msgspec.json.encode(document), f"manifest {number}")
         _warn_about(manifests.objects)
         return manifests
 

@@ -16,8 +16,8 @@ from kschedctl.api.maps import Labels
 from kschedctl.api.meta import Document
 from kschedctl.api.node import untolerated
 from kschedctl.api.pod import Pod
+from kschedctl.cluster.arrays import Mask
 from kschedctl.cluster.nodes import labelled, name_column, selected_by, taint_column
-from kschedctl.cluster.table import Mask
 from kschedctl.controllers.base import Controller
 from kschedctl.controllers.lineage import revision_of
 from kschedctl.controllers.manifest import WorkloadManifest

@@ -11,7 +11,7 @@ from typing import cast
 
 from kschedctl.admission.field_errors import RejectedError
 from kschedctl.admission.pod_security.levels import ENFORCE
-from kschedctl.admission.quota import in_scope, pod_usage
+from kschedctl.admission.quota import OVER_QUOTA, in_scope, pod_usage
 from kschedctl.admission.totals import summed
 from kschedctl.api.changes import Edit, Patch
 from kschedctl.api.controllers import template_path
@@ -26,7 +26,6 @@ from kschedctl.framework.remedy import Kind, Remedy
 from kschedctl.phrases import listed
 from kschedctl.simulation.simulation import Simulation
 
-OVER_QUOTA = re.compile(r"exceeded quota: ([^\s,]+), requested: (\S+), used: (\S+), limited: (\S+)")
 POD_SECURITY = re.compile(r'violates PodSecurity "(\w+):[^"]*": (.*)', re.DOTALL)
 _RESTRICTED: dict[str, object] = {
     "allowPrivilegeEscalation": False,

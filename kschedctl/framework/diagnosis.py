@@ -9,8 +9,8 @@ from functools import cached_property
 import numpy as np
 
 from kschedctl.api.taints import meaning_of
+from kschedctl.cluster.arrays import Ints, Mask
 from kschedctl.cluster.nodes import name_column, taint_column
-from kschedctl.cluster.table import Ints, Mask
 from kschedctl.framework.failure import Barrier, Failure, Floats, Pointer
 from kschedctl.framework.filtering import collect_failures
 from kschedctl.framework.schedule_one import Attempt

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kschedctl.api.pod import Pod
-from kschedctl.cluster.table import Ints
+from kschedctl.cluster.arrays import Ints
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.filtering import Filtering
 from kschedctl.framework.status import SUCCESS, PluginError, Status, Verdicts, error, unresolvable

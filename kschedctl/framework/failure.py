@@ -15,8 +15,9 @@ from kschedctl.api.changes import Edit, Patch
 from kschedctl.api.node import Node
 from kschedctl.api.paths import Path
 from kschedctl.api.pod import Pod
+from kschedctl.cluster.arrays import Ints, Mask
 from kschedctl.cluster.measures import pods_counted
-from kschedctl.cluster.table import Ints, Mask, Measure
+from kschedctl.cluster.table import Measure
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.remedy import Remedy

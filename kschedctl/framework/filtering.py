@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from kschedctl.api.pod import Pod
+from kschedctl.cluster.arrays import Mask, ints
 from kschedctl.cluster.nodes import name_column
-from kschedctl.cluster.table import Mask, ints
 from kschedctl.cluster.view import Placements, View
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.failure import Failure, Refusal

@@ -12,7 +12,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from kschedctl.api.meta import Value
 from kschedctl.api.pod import Pod
-from kschedctl.cluster.table import Ints
+from kschedctl.cluster.arrays import Ints
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.failure import Failure

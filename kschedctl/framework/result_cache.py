@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from kschedctl.api.storage import CSIStorageCapacity, PersistentVolume, PersistentVolumeClaim
+from kschedctl.cluster.arrays import Ints, ints
 from kschedctl.cluster.cluster import NOWHERE
 from kschedctl.cluster.sums import PodDelta
-from kschedctl.cluster.table import Ints, ints, keep_recent
+from kschedctl.cluster.table import keep_recent
 from kschedctl.cluster.view import Placements, View
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.interface import FilterPlugin, Plugin, ScorePlugin, ViewScorePlugin

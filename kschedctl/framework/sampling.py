@@ -10,8 +10,8 @@ from itertools import zip_longest
 import numpy as np
 
 from kschedctl.api.node import BETA_REGION, BETA_ZONE, REGION, ZONE
+from kschedctl.cluster.arrays import Ints, Mask, ints
 from kschedctl.cluster.cluster import Cluster
-from kschedctl.cluster.table import Ints, Mask, ints
 
 
 def _search_order(cluster: Cluster) -> Ints:

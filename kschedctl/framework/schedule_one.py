@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from kschedctl.api.pod import Pod
+from kschedctl.cluster.arrays import Ints, ints
 from kschedctl.cluster.nodes import by_name
-from kschedctl.cluster.table import Ints, ints
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.extenders import run_filter_extenders
 from kschedctl.framework.filtering import Filtering, find_nodes_that_fit

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kschedctl.cluster.table import Ints
+from kschedctl.cluster.arrays import Ints
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.extenders import extenders_for
 from kschedctl.framework.interface import MAX_NODE_SCORE, PreScorePlugin, ScorePlugin

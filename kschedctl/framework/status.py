@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kschedctl.cluster.table import Ints, Mask, ints, read_only
+from kschedctl.cluster.arrays import Ints, Mask, ints, read_only
 
 
 class Code(enum.IntEnum):

@@ -13,7 +13,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from kschedctl.api.pod import Pod
-from kschedctl.cluster.table import Ints, ints
+from kschedctl.cluster.arrays import Ints, ints
 from kschedctl.cluster.view import Placements, View
 from kschedctl.errors import InputError
 from kschedctl.framework import interface

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from kschedctl.api.meta import Int32, Value
-from kschedctl.cluster.table import Ints
+from kschedctl.cluster.arrays import Ints
 from kschedctl.framework.interface import MAX_NODE_SCORE
 
 _MAX_SHAPE_SCORE = 10

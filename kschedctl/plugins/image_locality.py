@@ -10,10 +10,10 @@ import numpy as np
 
 from kschedctl.api.node import Node
 from kschedctl.api.quantity import format_amount
+from kschedctl.cluster.arrays import Ints
 from kschedctl.cluster.cluster import Cluster, Revision
 from kschedctl.cluster.following import Follower
 from kschedctl.cluster.sums import PodDelta
-from kschedctl.cluster.table import Ints
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.interface import MAX_NODE_SCORE, ScorePlugin
 from kschedctl.phrases import listed

@@ -9,7 +9,7 @@ import numpy as np
 
 from kschedctl.api.paths import Path, maps_in
 from kschedctl.api.pod import Pod
-from kschedctl.cluster.table import Ints
+from kschedctl.cluster.arrays import Ints
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle, StateKey
 from kschedctl.framework.failure import Failure

@@ -6,8 +6,8 @@ from collections.abc import Hashable, Iterator
 
 from kschedctl.api.changes import Edit
 from kschedctl.api.paths import Path
+from kschedctl.cluster.arrays import Ints
 from kschedctl.cluster.nodes import name_column
-from kschedctl.cluster.table import Ints
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.failure import Failure

@@ -12,7 +12,8 @@ from kschedctl.api.changes import Edit
 from kschedctl.api.paths import Path
 from kschedctl.api.pod import ContainerPort, Pod
 from kschedctl.api.requests import Sizing, sizing
-from kschedctl.cluster.table import Ints, Measure
+from kschedctl.cluster.arrays import Ints
+from kschedctl.cluster.table import Measure
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle, StateKey
 from kschedctl.framework.failure import Barrier, Failure, pod_name

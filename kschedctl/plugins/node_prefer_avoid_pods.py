@@ -8,8 +8,8 @@ import msgspec
 import numpy as np
 
 from kschedctl.api.meta import OwnerReference, Value, annotations_of
+from kschedctl.cluster.arrays import Ints
 from kschedctl.cluster.cluster import Cluster
-from kschedctl.cluster.table import Ints
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.interface import MAX_NODE_SCORE, ScorePlugin
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from kschedctl.api.node import INSTANCE_TYPE, ROLE_PREFIX, ZONE
+from kschedctl.cluster.arrays import Ints
 from kschedctl.cluster.cluster import Cluster
 from kschedctl.cluster.nodes import label_column, label_keys
-from kschedctl.cluster.table import Ints
 
 _POOL_WORDS = ("pool", "nodegroup", "node-group", "machineset", "instancegroup")
 _LONGEST_LIST = 30

@@ -13,10 +13,10 @@ import numpy as np
 from kschedctl.api.node import INSTANCE_TYPE, ROLE_PREFIX, ZONE
 from kschedctl.api.pod import Pod
 from kschedctl.api.requests import is_scalar
+from kschedctl.cluster.arrays import Ints, Mask
 from kschedctl.cluster.cluster import Cluster
 from kschedctl.cluster.measures import Allocatable, Requested
 from kschedctl.cluster.nodes import cordoned, everywhere, label_column, labelled, selected_by, tolerated_by
-from kschedctl.cluster.table import Ints, Mask
 from kschedctl.questions.node_names import name_nodes, naming_keys
 from kschedctl.simulation.simulation import Simulation
 

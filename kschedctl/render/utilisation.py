@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from kschedctl.api.meta import Document
 from kschedctl.api.quantity import format_amount, resource_title
-from kschedctl.cluster.table import Ints
+from kschedctl.cluster.arrays import Ints
 from kschedctl.phrases import counted
 from kschedctl.questions.place import Placement
 from kschedctl.questions.utilisation import Pool

@@ -12,8 +12,8 @@ from dataclasses import replace
 import numpy as np
 
 from kschedctl.api.caveats import CaveatCode
+from kschedctl.cluster.arrays import Ints, ints
 from kschedctl.cluster.nodes import by_name
-from kschedctl.cluster.table import Ints, ints
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.interface import FilterPlugin, ScorePlugin

@@ -9,7 +9,7 @@ import orjson
 
 from kschedctl.admission.field_errors import RejectedError
 from kschedctl.admission.limit_ranger import enforce_ranges, ranges_of, with_range_defaults
-from kschedctl.admission.quota import check_room
+from kschedctl.admission.quota import OVER_QUOTA, check_room
 from kschedctl.api.caveats import CaveatCode
 from kschedctl.api.changes import rewritten
 from kschedctl.api.pod import Pod
@@ -23,7 +23,6 @@ _REFUSALS = (HTTPStatus.BAD_REQUEST, HTTPStatus.FORBIDDEN, HTTPStatus.UNPROCESSA
 _NOT_THERE_YET = re.compile(
     r'(namespaces|serviceaccount|RuntimeClass) "[^"]*" not found|no PriorityClass with'
 )
-_OVER_QUOTA = re.compile(r"exceeded quota: (\S+), requested: (\S+), used: ")
 
 
 def dry_run(state: State, pod: Pod) -> Pod | None:
@@ -57,7 +56,7 @@ def dry_run(state: State, pod: Pod) -> Pod | None:
 def _raise_if_final(state: State, pod: Pod, refusal: RefusedError) -> None:
     """Raise the server's refusal, or add a caveat if it may not hold by the time that the pod is made."""
     message = re.sub(r'^(pods|Pod) "[^"]*"', lambda found: f'{found[1]} "{pod.name}"', str(refusal))
-    if excess := _OVER_QUOTA.search(message):
+    if excess := OVER_QUOTA.search(message):
         # The manifests may raise the quota, and a rollout frees some of it.
         pairs = (each.split("=") for each in excess[2].split(","))
         requested = {name: parse_quantity(amount) for name, amount in pairs}

@@ -18,6 +18,7 @@ from kschedctl.api.kinds import KINDS, Kinds
 from kschedctl.errors import InputError
 from kschedctl.snapshots.index import indexed_pods
 from kschedctl.snapshots.layout import FORMAT, MAGIC, VERSION, Header, Preamble
+from kschedctl.sources.adding import add_items
 from kschedctl.sources.documents import Contents, read_documents, try_decode
 from kschedctl.sources.dumps import Warn
 from kschedctl.sources.files import read_dumps
@@ -102,7 +103,7 @@ def _add_gzipped(inventory: Inventory, data: Contents, origin: str) -> bool:
     index = b"".join(_inflated(packed[0], limit))
     pods = indexed_pods(index, header.objects, document, origin, partial(_damaged, origin))
     inventory.add_capture(header.capture)
-    inventory.add_items(map(document, range(header.objects - len(pods or ()))), origin)
+    add_items(inventory, map(document, range(header.objects - len(pods or ()))), origin)
     if pods is not None:
         inventory.add_packed(pods)
     return True
@@ -117,7 +118,7 @@ def _add_plain(inventory: Inventory, text: Contents, origin: str) -> None:
     if len(documents) != header.objects:
         raise _damaged(origin, f"it has {len(documents):,} of its {header.objects:,} objects")
     inventory.add_capture(header.capture)
-    inventory.add_items(documents, origin)
+    add_items(inventory, documents, origin)
 
 
 def _header(line: Raw | bytes, origin: str) -> Header:

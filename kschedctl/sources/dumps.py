@@ -15,6 +15,7 @@ from kschedctl.api.pod import Pod
 from kschedctl.errors import readable
 from kschedctl.phrases import quoted
 from kschedctl.sources import archives, exports, sniffing
+from kschedctl.sources.adding import add_document, add_if_list, documents_in
 from kschedctl.sources.completeness import Signs, pod_namespaces
 from kschedctl.sources.coverage import HIDDEN
 from kschedctl.sources.documents import Contents, as_utf8, from_utf16, is_packed, try_decode
@@ -150,7 +151,7 @@ class Dump:
             inventory.listed_kinds.add(entry.kind)
         is_bulk = len(data) > _SEARCHED_UP_TO and data[:1] == b"{" and b"NodeList" not in data[:200]
         text = as_utf8(data if is_bulk else self._cleaned(bytes(data)), origin)
-        if is_bulk and inventory.add_if_list(text, origin):
+        if is_bulk and add_if_list(inventory, text, origin):
             return
         if len(text) > _SLOW_YAML and not text[:100].lstrip().startswith((b"{", b"[")):
             self._warn(
@@ -159,7 +160,7 @@ class Dump:
             )
         implied = entry.kind or (kind_by_name(origin) if _BARE_ARRAY.match(data) else None)
         with naming_noise(text, origin):
-            for raw, place in inventory.documents_in(text, origin):
+            for raw, place in documents_in(inventory, text, origin):
                 self._add_document(raw, place, path, entry, implied)
 
     def _add_document(
@@ -181,7 +182,7 @@ class Dump:
         if entry.kind is not None and bytes(memoryview(raw)[:4]) == b"null":  # Go's empty array
             return
         before = len(inventory.objects)
-        inventory.add_document(raw, place, implied)
+        add_document(inventory, raw, place, implied)
         signs.lists_controllers |= kind == b'"ReplicationControllerList"'
         if kind == b'"PodList"':
             self.may_repeat |= signs.lists_controllers

@@ -13,6 +13,7 @@ from kschedctl.api.meta import Document, Time
 from kschedctl.api.node import Node
 from kschedctl.api.pod import Pod
 from kschedctl.errors import InputError
+from kschedctl.sources.adding import add_document, add_items
 from kschedctl.sources.capture import FoundConfig
 from kschedctl.sources.documents import try_decode
 from kschedctl.sources.inventory import Inventory
@@ -70,7 +71,7 @@ def add_if_export(inventory: Inventory, fields: dict[str, Raw], origin: str) -> 
         if key in fields and (kind := kind_by_name(key.lower())):
             inventory.listed_kinds.add(kind)
             if bytes(memoryview(fields[key])[:4]) != b"null":
-                inventory.add_document(fields[key], f"{origin}: {key}", kind)
+                add_document(inventory, fields[key], f"{origin}: {key}", kind)
     if "schedulerConfig" in fields:
         name = f"{origin} (schedulerConfig)"
         try:
@@ -100,8 +101,8 @@ def add_if_autoscalers_snapshot(inventory: Inventory, fields: dict[str, Raw], ra
     pods = [
         (try_decode(pod, dict[str, Raw]) or {}).get("Pod", pod) for each in real for pod in each.pods or ()
     ]
-    inventory.add_items([entry.node for entry in real], origin, Node)
-    inventory.add_items([*pods, *(snapshot.unscheduled_pods_can_be_scheduled or ())], origin, Pod)
+    add_items(inventory, [entry.node for entry in real], origin, Node)
+    add_items(inventory, [*pods, *(snapshot.unscheduled_pods_can_be_scheduled or ())], origin, Pod)
     inventory.listed_kinds |= {Node, Pod}
     inventory.read_at, inventory.coverage.pod_sample = snapshot.end_timestamp, _AUTOSCALERS_PODS
     return True

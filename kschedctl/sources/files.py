@@ -14,6 +14,7 @@ from pathlib import Path
 from kschedctl.api.kinds import KINDS, Kinds
 from kschedctl.errors import file_errors, readable
 from kschedctl.phrases import listed
+from kschedctl.sources.adding import add_file
 from kschedctl.sources.completeness import finish_coverage
 from kschedctl.sources.documents import Contents, Located, read_documents
 from kschedctl.sources.dumps import Dump, OtherFormat, Warn
@@ -41,7 +42,7 @@ def read_objects(
         with file_errors("read", title_of(path)):
             files = [path] if path == STDIN else manifests_in(path, recursive)
         for file in files:
-            inventory.add_file(_contents(file), title_of(file if file == path else readable(file)))
+            add_file(inventory, _contents(file), title_of(file if file == path else readable(file)))
     return inventory
 
 
@@ -77,7 +78,7 @@ def read_demo(kinds: Kinds = KINDS) -> Inventory:
     inventory = Inventory("the demo cluster", read_at=DEMO_TIME, kinds=kinds)
     folder = resources.files("kschedctl.sources") / "demo"
     for file in sorted(folder.iterdir(), key=lambda file: file.name):
-        inventory.add_file(file.read_bytes(), f"demo/{file.name}")
+        add_file(inventory, file.read_bytes(), f"demo/{file.name}")
     return inventory
 
 

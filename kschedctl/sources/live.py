@@ -15,6 +15,7 @@ from kschedctl.api.node import Node
 from kschedctl.api.pod import Pod
 from kschedctl.api.queues import SchedulerConfiguration
 from kschedctl.errors import InputError
+from kschedctl.sources.adding import add_items
 from kschedctl.sources.capture import FoundConfig
 from kschedctl.sources.connection import Connection
 from kschedctl.sources.inventory import Inventory
@@ -49,7 +50,7 @@ def read_cluster(
         for kind, parts in started.items():
             _add(inventory, kind, [part.result() for part in parts], lister.namespace)
         for part in [] if all_events else _start_distant_events(lister, inventory.objects):
-            inventory.add_items(part.result().items, inventory.description, Event)
+            add_items(inventory, part.result().items, inventory.description, Event)
     except BaseException:
         connection.is_abandoned = True
         raise
@@ -77,7 +78,7 @@ def _start_distant_events(lister: Lister, objects: list[Object]) -> list[Future[
 
 def _add(inventory: Inventory, kind: type[Object], parts: list[Listing], namespace: str) -> None:
     refusal = next((part.refusal for part in parts if part.refusal), None)
-    inventory.add_items([item for part in parts for item in part.items], inventory.description, kind)
+    add_items(inventory, [item for part in parts for item in part.items], inventory.description, kind)
     if refusal is None:
         inventory.listed_kinds.add(kind)
         return

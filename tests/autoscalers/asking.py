@@ -7,13 +7,14 @@ from kschedctl.autoscalers.finding import find_autoscalers
 from kschedctl.autoscalers.scale_up import scale_up
 from kschedctl.config.v1 import Configuration
 from kschedctl.simulation.assembly import SchedulerChoice, assemble
+from kschedctl.sources.adding import add_file
 from kschedctl.sources.inventory import Inventory
 
 
 def simulation_of(objects):
     inventory = Inventory("the test's cluster")
-    inventory.add_file(
-        json.dumps({"apiVersion": "v1", "kind": "List", "items": objects}).encode(), "cluster.json"
+    add_file(
+        inventory, json.dumps({"apiVersion": "v1", "kind": "List", "items": objects}).encode(), "cluster.json"
     )
     return assemble(inventory, SchedulerChoice(Configuration()))
 

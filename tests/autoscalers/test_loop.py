@@ -9,6 +9,7 @@ from kschedctl.api.changes import Edit, Patch
 from kschedctl.autoscalers.finding import find_autoscalers
 from kschedctl.autoscalers.records import Why
 from kschedctl.controllers.applying import apply_manifests
+from kschedctl.sources.adding import add_file
 from kschedctl.sources.inventory import Inventory
 from tests.autoscalers.asking import added, ask, pending, reasons, scaled, simulation_of
 from tests.autoscalers.building import (
@@ -44,7 +45,7 @@ def test_without_an_autoscaler_there_is_no_record():
 @both
 def test_a_stateful_set_gets_its_nodes_one_after_another_each_with_its_daemons(autoscaled):
     simulation, manifests = simulation_of(autoscaled), Inventory("the manifests")
-    manifests.add_file(json.dumps(make("StatefulSet", cpu="3", replicas=3)).encode(), "web.json")
+    add_file(manifests, json.dumps(make("StatefulSet", cpu="3", replicas=3)).encode(), "web.json")
     apply_manifests(simulation, manifests)
     result = scaled(simulation, find_autoscalers(simulation))
     assert [node.pods for node in result.nodes] == [(f"default/web-{i}",) for i in range(3)]

@@ -13,6 +13,7 @@ from kschedctl.autoscalers.finding import find_autoscalers
 from kschedctl.cli import collector
 from kschedctl.controllers.applying import apply_manifests
 from kschedctl.questions.place import place
+from kschedctl.sources.adding import add_file
 from kschedctl.sources.inventory import Inventory
 from tests.autoscalers import asking, building
 from tests.autoscalers.asking import simulation_of
@@ -59,7 +60,7 @@ def manifests(replicas):
     for index in range(WORKLOADS):
         workload = clusters.workload(rng, "Deployment", f"new-{index}", index)
         workload["spec"]["replicas"] = replicas
-        inventory.add_file(json.dumps(workload).encode(), "workloads.json")
+        add_file(inventory, json.dumps(workload).encode(), "workloads.json")
     return inventory
 
 

@@ -3,9 +3,9 @@
 import pytest
 
 from kschedctl.api.selectors import NodeSelector, NodeSelectorTerm, Requirement
+from kschedctl.cluster.arrays import ints
 from kschedctl.cluster.cluster import Cluster
 from kschedctl.cluster.nodes import matching
-from kschedctl.cluster.table import ints
 from kschedctl.cluster.topology import Topology
 from kschedctl.cluster.view import Placements, View
 from tests.cluster.building import CPU, node, pod

@@ -12,6 +12,7 @@ import yaml
 from kschedctl.api.quantity import parse_quantity
 from kschedctl.api.selectors import parse_selector
 from kschedctl.errors import InputError
+from kschedctl.sources.adding import add_file
 from kschedctl.sources.files import read_demo, read_dumps, read_objects
 from kschedctl.sources.inventory import Inventory
 from tests.sources.layouts import as_folder
@@ -200,7 +201,7 @@ def test_random_damage_is_read_or_refused_in_one_line(damage):
     for _ in range(600):
         inventory = Inventory("damaged")
         try:
-            inventory.add_file(damage(rng.choice(objects).document(), rng), "input")
+            add_file(inventory, damage(rng.choice(objects).document(), rng), "input")
         except InputError as error:
             messages.append(str(error))
         assert all(obj.name and obj.document() for obj in inventory.objects)

@@ -16,10 +16,11 @@ from kschedctl.autoscalers.karpenter.needs import ACCOUNTING, Needs, clash, port
 from kschedctl.autoscalers.karpenter.requirements import Requirements, is_never_open, nodes_meeting
 from kschedctl.autoscalers.karpenter.volumes import Attached, attached_by, can_attach
 from kschedctl.autoscalers.launches import launched_nodes
+from kschedctl.cluster.arrays import Ints, Mask
 from kschedctl.cluster.cluster import Cluster
 from kschedctl.cluster.measures import Requested, allocatable
 from kschedctl.cluster.nodes import cordoned, name_order, taint_column
-from kschedctl.cluster.table import Ints, Mask, Measure
+from kschedctl.cluster.table import Measure
 
 
 class _RequestedByDaemons(Measure[Pod, Sizing | None], frozen=True):

@@ -10,9 +10,9 @@ from kschedctl.api.node import Node
 from kschedctl.autoscalers.events import JOINING_ADVICE, pool_in_name
 from kschedctl.autoscalers.node_facts import INITIALIZED, TIME_TO_JOIN, age_of, node_facts
 from kschedctl.autoscalers.records import KARPENTER, Refusal, Why
+from kschedctl.cluster.arrays import Mask
 from kschedctl.cluster.cluster import Cluster
 from kschedctl.cluster.nodes import name_column
-from kschedctl.cluster.table import Mask
 from kschedctl.phrases import roughly
 
 # A launch takes seconds.

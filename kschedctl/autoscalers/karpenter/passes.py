@@ -27,7 +27,7 @@ from kschedctl.autoscalers.karpenter.validation import pool_fault
 from kschedctl.autoscalers.launches import Launch, launched_in_vain
 from kschedctl.autoscalers.protection import protections
 from kschedctl.autoscalers.records import KARPENTER, Refusal
-from kschedctl.cluster.table import Mask
+from kschedctl.cluster.arrays import Mask
 from kschedctl.simulation.simulation import Simulation
 
 

@@ -22,9 +22,10 @@ from kschedctl.api.node import (
 )
 from kschedctl.api.selectors import Requirement, equalities
 from kschedctl.api.syntax import parse_int64
+from kschedctl.cluster.arrays import Mask
 from kschedctl.cluster.cluster import Cluster
 from kschedctl.cluster.nodes import everywhere
-from kschedctl.cluster.table import Column, Mask
+from kschedctl.cluster.table import Column
 from kschedctl.phrases import listed
 
 # Keys that Karpenter reads as others.

@@ -21,9 +21,10 @@ from kschedctl.autoscalers.karpenter.pools import Template
 from kschedctl.autoscalers.karpenter.topology import Topology
 from kschedctl.autoscalers.karpenter.volumes import volume_alternatives
 from kschedctl.autoscalers.node_facts import capacity_of
+from kschedctl.cluster.arrays import Mask
 from kschedctl.cluster.cluster import Cluster
 from kschedctl.cluster.nodes import label_column
-from kschedctl.cluster.table import Mask, Measure
+from kschedctl.cluster.table import Measure
 from kschedctl.controllers.base import age_order
 
 NODES = "nodes"

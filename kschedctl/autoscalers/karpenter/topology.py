@@ -27,10 +27,11 @@ from kschedctl.autoscalers.karpenter.requirements import (
     only,
     value_column,
 )
+from kschedctl.cluster.arrays import Ints, Mask
 from kschedctl.cluster.cluster import Cluster
 from kschedctl.cluster.measures import Identity, Selected, identity
 from kschedctl.cluster.nodes import everywhere, taint_column
-from kschedctl.cluster.table import Ints, Mask, Measure
+from kschedctl.cluster.table import Measure
 
 # A namespace, and the required anti-affinity terms of a pod in it.
 _Repulsion = tuple[str, tuple[PodAffinityTerm, ...]]

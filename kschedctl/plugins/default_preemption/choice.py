@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from kschedctl.cluster.arrays import ints
 from kschedctl.cluster.cluster import Cluster
 from kschedctl.cluster.nodes import name_order
-from kschedctl.cluster.table import ints
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.extenders import Evictions, run_preempt_extenders
 from kschedctl.framework.failure import Floats

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from kschedctl.api.pod import Pod
 from kschedctl.api.policy import PodDisruptionBudget
+from kschedctl.cluster.arrays import grouped
 from kschedctl.cluster.cluster import Cluster, Revision
 from kschedctl.cluster.following import Follower
 from kschedctl.cluster.measures import Selected
 from kschedctl.cluster.sums import PodDelta
-from kschedctl.cluster.table import grouped
 from kschedctl.cluster.view import View
 from kschedctl.plugins.default_preemption.budgets import Budgets
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from kschedctl.api.meta import Int32
 from kschedctl.api.pod import Pod
-from kschedctl.cluster.table import Mask
+from kschedctl.cluster.arrays import Mask
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.filtering import run_filters
 from kschedctl.framework.interface import Args, PostFilterPlugin, PostFilterResult, PreEnqueuePlugin

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from kschedctl.api.pod import Pod
+from kschedctl.cluster.arrays import Ints, Mask
 from kschedctl.cluster.cluster import Cluster
 from kschedctl.cluster.measures import Outranked
-from kschedctl.cluster.table import Ints, Mask
 from kschedctl.cluster.view import Placements, View
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.filtering import run_filters

@@ -9,8 +9,8 @@ from kschedctl.api.changes import Edit, Patch
 from kschedctl.api.devices import Option, Request, ResourceClaim, ResourceClaimTemplate
 from kschedctl.api.paths import Path
 from kschedctl.api.pod import Pod
+from kschedctl.cluster.arrays import Ints
 from kschedctl.cluster.nodes import everywhere
-from kschedctl.cluster.table import Ints
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.failure import Barrier, Failure

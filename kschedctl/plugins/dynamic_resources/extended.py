@@ -7,8 +7,8 @@ import numpy as np
 from kschedctl.api.devices import DeviceClass, Option
 from kschedctl.api.event import LONG_AGO
 from kschedctl.api.versions import Behaviours
+from kschedctl.cluster.arrays import Ints
 from kschedctl.cluster.cluster import Cluster
-from kschedctl.cluster.table import Ints
 from kschedctl.plugins.dynamic_resources.allocated import AllocatedState
 
 EXTENDED_RESOURCES = "DRAExtendedResource"

@@ -22,10 +22,10 @@ from kschedctl.api.paths import Path
 from kschedctl.api.pod import Pod
 from kschedctl.api.requests import Accounting, pod_requests, sizing
 from kschedctl.api.versions import Behaviours
+from kschedctl.cluster.arrays import Ints, Mask
 from kschedctl.cluster.cluster import Cluster
 from kschedctl.cluster.measures import allocatable
 from kschedctl.cluster.nodes import everywhere, matching
-from kschedctl.cluster.table import Ints, Mask
 from kschedctl.framework.status import SUCCESS, Status, Verdicts
 from kschedctl.plugins.dynamic_resources.allocated import CLAIM, AllocatedState
 from kschedctl.plugins.dynamic_resources.allocator import Grant, Verdict, allocate, allocation_of

@@ -7,8 +7,8 @@ from collections.abc import Hashable, Iterator
 import numpy as np
 
 from kschedctl.api.devices import ResourceClaim
+from kschedctl.cluster.arrays import Ints
 from kschedctl.cluster.nodes import everywhere
-from kschedctl.cluster.table import Ints
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle, StateKey
 from kschedctl.framework.failure import Failure

@@ -14,7 +14,7 @@ from kschedctl.api.changes import Delete, Edit, as_written
 from kschedctl.api.devices import Option, Request, ResourceClaim
 from kschedctl.api.node import Toleration
 from kschedctl.api.paths import Path
-from kschedctl.cluster.table import Ints
+from kschedctl.cluster.arrays import Ints
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.failure import Barrier, Failure, Floats, Pointer, pod_name

@@ -11,7 +11,7 @@ import orjson
 
 from kschedctl.api.meta import Document
 from kschedctl.api.pod import Pod
-from kschedctl.cluster.table import Ints, ints
+from kschedctl.cluster.arrays import Ints, ints
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.extenders import Evictions, Extender, FilterReply
 from kschedctl.framework.status import PluginError, unresolvable, unschedulable

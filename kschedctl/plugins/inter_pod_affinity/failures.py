@@ -16,9 +16,9 @@ from kschedctl.api.node import HOSTNAME
 from kschedctl.api.paths import Path, value_at
 from kschedctl.api.pod import Pod
 from kschedctl.api.selectors import Requirement
+from kschedctl.cluster.arrays import Ints, Mask
 from kschedctl.cluster.measures import Selected, identity, pods_counted
 from kschedctl.cluster.nodes import label_keys
-from kschedctl.cluster.table import Ints, Mask
 from kschedctl.cluster.topology import Topology
 from kschedctl.framework.failure import Barrier, Failure, Pointer, pod_name
 from kschedctl.framework.remedy import IF_A_TYPO, Kind, Remedy, moving

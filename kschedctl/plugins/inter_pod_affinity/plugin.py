@@ -9,8 +9,8 @@ import numpy as np
 
 from kschedctl.api.affinity import PodAffinityTerm
 from kschedctl.api.meta import Int32
+from kschedctl.cluster.arrays import Ints
 from kschedctl.cluster.measures import Selected, identity
-from kschedctl.cluster.table import Ints
 from kschedctl.cluster.topology import Topology
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle, StateKey

@@ -9,9 +9,10 @@ from typing import NamedTuple
 from kschedctl.api.affinity import PodAffinityRules, PodAffinityTerm
 from kschedctl.api.maps import Labels
 from kschedctl.api.pod import Pod
+from kschedctl.cluster.arrays import Ints
 from kschedctl.cluster.measures import Identity, Selected, identity
 from kschedctl.cluster.namespaces import namespaces_matching
-from kschedctl.cluster.table import Ints, Measure
+from kschedctl.cluster.table import Measure
 from kschedctl.cluster.topology import Topology
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle

@@ -23,8 +23,8 @@ from kschedctl.api.selectors import (
     Requirement,
     equalities,
 )
+from kschedctl.cluster.arrays import Ints, Mask
 from kschedctl.cluster.nodes import label_column, label_keys, matching, matching_term, meeting, name_column
-from kschedctl.cluster.table import Ints, Mask
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.failure import Failure, Floats, Pointer

@@ -9,8 +9,8 @@ import numpy as np
 from kschedctl.api.affinity import PREFERRED, REQUIRED, NodeAffinityRules
 from kschedctl.api.selectors import NodeSelectorTerm, PreferredSchedulingTerm
 from kschedctl.api.syntax import label_key_errors
+from kschedctl.cluster.arrays import Ints
 from kschedctl.cluster.nodes import matching, matching_term
-from kschedctl.cluster.table import Ints
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.failure import Failure

@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from kschedctl.api.requests import pod_requests, sizing
-from kschedctl.cluster.table import Ints
+from kschedctl.cluster.arrays import Ints
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.interface import MAX_NODE_SCORE, Args, PreScorePlugin, ViewScorePlugin

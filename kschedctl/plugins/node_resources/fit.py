@@ -15,8 +15,8 @@ from kschedctl.api.requests import (
     sizing,
 )
 from kschedctl.api.syntax import label_key_errors
+from kschedctl.cluster.arrays import Ints
 from kschedctl.cluster.measures import Requested, allocatable
-from kschedctl.cluster.table import Ints
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle, StateKey
 from kschedctl.framework.interface import Args, FilterPlugin, PreFilterPlugin, PreScorePlugin, ViewScorePlugin

@@ -15,9 +15,9 @@ from kschedctl.api.paths import Path
 from kschedctl.api.pod import Pod
 from kschedctl.api.quantity import format_amount, format_resource, resource_title
 from kschedctl.api.requests import is_scalar, sizing
+from kschedctl.cluster.arrays import Ints, Mask
 from kschedctl.cluster.measures import Requested
 from kschedctl.cluster.nodes import allowed_for
-from kschedctl.cluster.table import Ints, Mask
 from kschedctl.framework.failure import Barrier, Failure, Floats, Pointer, pod_name
 from kschedctl.framework.remedy import MAX_CHANGES, Remedy, is_movable, moving
 from kschedctl.framework.status import Status, unresolvable, unschedulable

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from kschedctl.api.meta import Value
-from kschedctl.cluster.table import Ints
+from kschedctl.cluster.arrays import Ints
 from kschedctl.framework.interface import MAX_NODE_SCORE
 from kschedctl.phrases import listed, quoted
 from kschedctl.plugins.broken_linear import Ratio

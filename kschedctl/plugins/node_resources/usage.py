@@ -10,8 +10,8 @@ import numpy as np
 from kschedctl.api.meta import Value
 from kschedctl.api.quantity import format_amount, resource_title
 from kschedctl.api.requests import STANDARD_RESOURCES, Accounting, Sizing, is_scalar, pod_requests, sizing
+from kschedctl.cluster.arrays import Ints, Mask
 from kschedctl.cluster.measures import Requested, allocatable
-from kschedctl.cluster.table import Ints, Mask
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle
 from kschedctl.plugins.dynamic_resources.extended import backing_classes, device_counts

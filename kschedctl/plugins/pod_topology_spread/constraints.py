@@ -15,12 +15,12 @@ from kschedctl.api.node import HOSTNAME, ZONE
 from kschedctl.api.pod import Pod
 from kschedctl.api.selectors import LabelSelector, equalities
 from kschedctl.api.syntax import label_key_errors
+from kschedctl.cluster.arrays import Ints, Mask
 from kschedctl.cluster.cluster import Cluster
 from kschedctl.cluster.measures import Selected, identity
 from kschedctl.cluster.nodes import everywhere, selected_by, tolerated_by
 from kschedctl.cluster.selecting import selecting
 from kschedctl.cluster.sums import RunningSum
-from kschedctl.cluster.table import Ints, Mask
 from kschedctl.cluster.topology import Topology
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.interface import Args

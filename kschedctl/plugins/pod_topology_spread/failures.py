@@ -12,8 +12,8 @@ from kschedctl.api.changes import Edit
 from kschedctl.api.label_keys import similar_key
 from kschedctl.api.node import untolerated
 from kschedctl.api.paths import Path
+from kschedctl.cluster.arrays import Ints
 from kschedctl.cluster.nodes import label_keys, tolerated_by
-from kschedctl.cluster.table import Ints
 from kschedctl.framework.failure import Barrier, Failure, Floats
 from kschedctl.framework.remedy import IF_A_TYPO, Kind, Remedy, is_movable, moving
 from kschedctl.framework.status import unresolvable, unschedulable

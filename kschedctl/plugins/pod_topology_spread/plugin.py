@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from kschedctl.api.affinity import HARD, SOFT
 from kschedctl.api.node import HOSTNAME
-from kschedctl.cluster.table import Ints, Mask
+from kschedctl.cluster.arrays import Ints, Mask
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle, StateKey
 from kschedctl.framework.failure import Failure, Floats

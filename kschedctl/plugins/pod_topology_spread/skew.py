@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from kschedctl.cluster.table import Ints
+from kschedctl.cluster.arrays import Ints
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.scoring import extremes

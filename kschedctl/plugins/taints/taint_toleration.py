@@ -13,9 +13,9 @@ from kschedctl.api.node import CONTROL_PLANE, CORDON_TAINT, MASTER, Taint, Toler
 from kschedctl.api.paths import Path
 from kschedctl.api.requests import Accounting, pod_requests, sizing
 from kschedctl.api.taints import meaning_of
+from kschedctl.cluster.arrays import Ints, Mask
 from kschedctl.cluster.cluster import Cluster
 from kschedctl.cluster.nodes import taint_column
-from kschedctl.cluster.table import Ints, Mask
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle, StateKey
 from kschedctl.framework.failure import Barrier, Failure, Floats, Pointer

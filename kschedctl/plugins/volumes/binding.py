@@ -8,8 +8,8 @@ from copy import copy
 import numpy as np
 
 from kschedctl.api.meta import Object
+from kschedctl.cluster.arrays import Ints, ints
 from kschedctl.cluster.claims import annotated, bind_claim
-from kschedctl.cluster.table import Ints, ints
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle, StateKey
 from kschedctl.framework.failure import Failure

@@ -13,8 +13,8 @@ from kschedctl.api.paths import has_value
 from kschedctl.api.quantity import BINARY, Notation, Quantity, format_amount
 from kschedctl.api.selectors import NodeSelector
 from kschedctl.api.storage import CSIStorageCapacity, PersistentVolume, PersistentVolumeClaim, StorageClass
+from kschedctl.cluster.arrays import Ints, Mask
 from kschedctl.cluster.nodes import label_column, meeting
-from kschedctl.cluster.table import Ints, Mask
 from kschedctl.framework.failure import Barrier, Floats
 from kschedctl.framework.remedy import Kind, Remedy
 from kschedctl.framework.status import Status, unresolvable

@@ -9,8 +9,8 @@ import numpy as np
 from kschedctl.api.node import HOSTNAME
 from kschedctl.api.selectors import NodeSelector
 from kschedctl.api.storage import CSINode, PersistentVolume, PersistentVolumeClaim, StorageClass
+from kschedctl.cluster.arrays import Mask
 from kschedctl.cluster.nodes import everywhere, matching, name_column
-from kschedctl.cluster.table import Mask
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.failure import Failure, Refusal

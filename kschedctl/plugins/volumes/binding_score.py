@@ -10,8 +10,8 @@ import numpy as np
 
 from kschedctl.api.quantity import in_scheduler_units
 from kschedctl.api.storage import PersistentVolumeClaim, StorageClass
+from kschedctl.cluster.arrays import Ints
 from kschedctl.cluster.cluster import Cluster
-from kschedctl.cluster.table import Ints
 from kschedctl.plugins.broken_linear import Ratio
 from kschedctl.plugins.volumes.binding_plan import BindingPlan
 from kschedctl.plugins.volumes.provisioning import NOT_REPORTED, capacity_reports, needs_capacity

@@ -12,7 +12,7 @@ from kschedctl.api.changes import Edit, Patch
 from kschedctl.api.paths import Path
 from kschedctl.api.quantity import format_amount
 from kschedctl.api.storage import PersistentVolume, PersistentVolumeClaim, StorageClass
-from kschedctl.cluster.table import Ints
+from kschedctl.cluster.arrays import Ints
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.failure import Barrier, Failure, Pointer

@@ -9,9 +9,9 @@ from typing import ClassVar
 
 from kschedctl.api.node import BETA_INSTANCE_TYPE, INSTANCE_TYPE, Node
 from kschedctl.api.storage import CSINode, StorageClass
+from kschedctl.cluster.arrays import Mask
 from kschedctl.cluster.cluster import Cluster
 from kschedctl.cluster.nodes import name_column
-from kschedctl.cluster.table import Mask
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.failure import Failure, Refusal

@@ -12,7 +12,7 @@ import numpy as np
 from kschedctl.api.paths import Path
 from kschedctl.api.pod import Pod
 from kschedctl.api.storage import CSIDriver, CSINode
-from kschedctl.cluster.table import Ints, Mask
+from kschedctl.cluster.arrays import Ints, Mask
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.failure import Barrier, Failure, Refusal

@@ -15,9 +15,9 @@ from kschedctl.api.storage import (
     StorageClass,
 )
 from kschedctl.api.versions import Behaviours
+from kschedctl.cluster.arrays import Ints, Mask
 from kschedctl.cluster.cluster import Cluster
 from kschedctl.cluster.nodes import matching, meeting
-from kschedctl.cluster.table import Ints, Mask
 from kschedctl.phrases import listed
 
 NOT_REPORTED = -1

@@ -10,8 +10,9 @@ import numpy as np
 from kschedctl.api.paths import Path
 from kschedctl.api.pod import Pod
 from kschedctl.api.volumes import Disk
+from kschedctl.cluster.arrays import Ints
 from kschedctl.cluster.measures import pods_counted
-from kschedctl.cluster.table import Ints, Measure
+from kschedctl.cluster.table import Measure
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle, StateKey
 from kschedctl.framework.failure import Barrier, Failure, Refusal, pod_name

@@ -13,11 +13,12 @@ from kschedctl.api.node import Node
 from kschedctl.api.selectors import NodeSelector, NodeSelectorTerm, Requirement
 from kschedctl.api.storage import PersistentVolume, PersistentVolumeClaim
 from kschedctl.api.versions import Behaviours
+from kschedctl.cluster.arrays import Ints, Mask, ints
 from kschedctl.cluster.cluster import Cluster, Revision
 from kschedctl.cluster.following import Follower
 from kschedctl.cluster.nodes import Label, matching
 from kschedctl.cluster.sums import PodDelta
-from kschedctl.cluster.table import Column, Ints, Mask, Measure, ints, keep_recent
+from kschedctl.cluster.table import Column, Measure, keep_recent
 from kschedctl.plugins.volumes.provisioning import mismatch
 
 _CLAIM_SPECS_KEPT = 32

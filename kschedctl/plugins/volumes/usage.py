@@ -17,10 +17,11 @@ from kschedctl.api.storage import (
     StorageClass,
 )
 from kschedctl.api.versions import Behaviours
+from kschedctl.cluster.arrays import Ints, Mask, grouped
 from kschedctl.cluster.cluster import Cluster, Revision
 from kschedctl.cluster.following import Follower
 from kschedctl.cluster.sums import PodDelta
-from kschedctl.cluster.table import Ints, Mask, Measure, grouped, keep_recent
+from kschedctl.cluster.table import Measure, keep_recent
 from kschedctl.cluster.view import Placements, View
 from kschedctl.framework.cycle import Cycle
 from kschedctl.plugins.volumes.attachments import (

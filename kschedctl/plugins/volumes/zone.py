@@ -9,8 +9,8 @@ import numpy as np
 
 from kschedctl.api.node import BETA_REGION, BETA_ZONE, REGION, ZONE
 from kschedctl.api.storage import PersistentVolume
+from kschedctl.cluster.arrays import Ints
 from kschedctl.cluster.nodes import label_column
-from kschedctl.cluster.table import Ints
 from kschedctl.cluster.view import View
 from kschedctl.framework.cycle import Cycle
 from kschedctl.framework.failure import Failure

@@ -10,11 +10,11 @@ import numpy as np
 
 from kschedctl.api.node import INSTANCE_TYPE, ZONE
 from kschedctl.api.pod import Pod
+from kschedctl.cluster.arrays import Ints, Mask
 from kschedctl.cluster.cluster import NOWHERE, Cluster
 from kschedctl.cluster.measures import Requested
 from kschedctl.cluster.nodes import label_column
 from kschedctl.cluster.owners import top_owner
-from kschedctl.cluster.table import Ints, Mask
 from kschedctl.questions.utilisation import Utilisation
 from kschedctl.simulation.simulation import Simulation
 

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from kschedctl.api.caveats import Caveat
 from kschedctl.api.pod import Pod
+from kschedctl.cluster.arrays import ints
 from kschedctl.cluster.measures import Requested
 from kschedctl.cluster.nodes import allowed_for
 from kschedctl.cluster.owners import top_owner
-from kschedctl.cluster.table import ints
 from kschedctl.framework.diagnosis import Diagnosis
 from kschedctl.framework.sampling import NodeSampler, TieBreaker
 from kschedctl.options import Replay

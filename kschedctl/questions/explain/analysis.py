@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from kschedctl.api.paths import dotted
+from kschedctl.cluster.arrays import Ints
 from kschedctl.cluster.nodes import names_of
-from kschedctl.cluster.table import Ints
 from kschedctl.framework.diagnosis import Cause, Diagnosis, Group
 from kschedctl.framework.extenders import extenders_for
 from kschedctl.framework.failure import Barrier, Pointer

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from kschedctl.api.maps import FrozenMap
-from kschedctl.cluster.table import Ints, ints, without_repeats
+from kschedctl.cluster.arrays import Ints, ints, without_repeats
 from kschedctl.framework.diagnosis import Diagnosis
 from kschedctl.framework.interface import ScorePlugin
 from kschedctl.framework.schedule_one import Attempt

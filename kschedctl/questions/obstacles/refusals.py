@@ -6,8 +6,9 @@ import re
 from contextlib import suppress
 
 from kschedctl.admission.pod_security.levels import ENFORCE
+from kschedctl.admission.quota import OVER_QUOTA
 from kschedctl.api.quantity import Quantity, parse_quantity
-from kschedctl.fixes.refusals import OVER_QUOTA, POD_SECURITY
+from kschedctl.fixes.refusals import POD_SECURITY
 from kschedctl.phrases import clipped, listed
 from kschedctl.questions.obstacles.obstacle import Obstacle, ObstacleCode
 

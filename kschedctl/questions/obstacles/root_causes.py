@@ -10,9 +10,9 @@ from kschedctl.admission.namespaces import NODE_SELECTOR, OPENSHIFT_NODE_SELECTO
 from kschedctl.api.meta import Namespace, annotations_of
 from kschedctl.api.node import INSTANCE_TYPE, Node, Taint
 from kschedctl.api.policy import RuntimeClass
+from kschedctl.cluster.arrays import Ints
 from kschedctl.cluster.cluster import Cluster
 from kschedctl.cluster.measures import Allocatable, identity
-from kschedctl.cluster.table import Ints
 from kschedctl.fixes.ownership import service_behind
 from kschedctl.framework.diagnosis import Diagnosis
 from kschedctl.framework.failure import Barrier, Failure
