@@ -1,5 +1,7 @@
 """`drain`."""
 
+import re
+
 import pytest
 
 from tests.dry_runs.building import apart, budget, deployment, make, nodes, nodes_of, outcomes, running
@@ -154,3 +156,16 @@ def test_nodes_that_are_not_there(ask, arguments, words):
     result = ask("drain", nodes(2), None, *arguments)
     assert (result.status, result.out) == (2, "")
     assert words in result.err
+
+
+def test_a_table_of_many_failures_gives_each_the_fix_that_json_puts_first(ask):
+    workloads = [make("Deployment", f"app-{number}", cpu=f"{1100 + number}m") for number in range(3)]
+    cluster = [
+        *nodes(2),
+        pod("full", "3", on="n2"),
+        *(each for w in workloads for each in running(w, ["n1"])),
+    ]
+    failures = ask("drain", cluster, None, "n1").json["failures"]
+    table = ask("drain", cluster, None, "n1", output="table").prose
+    assert [len(each["fixes"]) > 1 for each in failures] == [True] * 3
+    assert re.findall(r"Fix: (.*?) \(proven", table) == [each["fixes"][0]["summary"] for each in failures]

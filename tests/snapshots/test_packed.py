@@ -9,9 +9,11 @@ import pytest
 
 from kschedctl.api.node import Node
 from kschedctl.api.pod import Pod
+from kschedctl.snapshots import index
 from kschedctl.snapshots.reader import open_cluster
 from tests.explain.building import node, pod
 from tests.referee.recorded import cases_in, explain_case
+from tests.referee.scenarios.objects import annotate
 from tests.running import kschedctl, saved
 from tests.sources.layouts import as_zip
 
@@ -56,6 +58,26 @@ def test_a_loose_file_counts_over_a_snapshot_in_its_folder(tmp_path, name):
     snapshot_of(tmp_path, "case/m.ksched", [node("a", 4), pod("big", 3, on="a"), pod("new", 2)])
     saved(folder, name, [pod("big", 1, on="a")])
     assert kschedctl("explain", "new", "--snapshot", folder, "-o", "json").pod["outcome"] == "Scheduled"
+
+
+def marked_in_a_drain(*files):
+    sources = (word for file in files for word in ("--snapshot", file))
+    pods = kschedctl("drain", "a", *sources, "-o", "json").json["pods"]
+    return [each["name"] for each in pods if each["doNotDisrupt"]]
+
+
+def test_a_drain_finds_the_one_replica_that_has_an_annotation(tmp_path, monkeypatch):
+    cluster = [node("a", 1), node("b", 1)]
+    cluster += [pod(f"web-{number}", "100m", on="a", owner="ReplicaSet/web") for number in range(3)]
+    unmarked = snapshot_of(tmp_path, "unmarked", cluster)
+    annotate(cluster[3], "karpenter.sh/do-not-disrupt", "true")
+    with monkeypatch.context() as patch:  # an index need not list the annotations' keys
+        patch.setattr(index, "_Index", lambda *fields, whole=index._Index: whole(*fields[:-1]))
+        without_keys = snapshot_of(tmp_path, "without-keys", cluster)
+    assert marked_in_a_drain(unmarked) == []
+    assert marked_in_a_drain(snapshot_of(tmp_path, "marked", cluster)) == ["web-1"]
+    assert marked_in_a_drain(without_keys) == ["web-1"]
+    assert marked_in_a_drain(unmarked, saved(tmp_path, "later", [cluster[3]])) == ["web-1"]
 
 
 def edited(folder, number, old, new):
