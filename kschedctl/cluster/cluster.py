@@ -181,7 +181,7 @@ class Cluster:
         keep_recent(self._totals, measure, running)
         running.cover(size)
         sums = running.caught_up(self.pods, self._node_of.array, self.moves)
-        return sums[:size].copy() if nodes is None else sums[nodes]
+        return sums[:size].copy() if nodes is None else sums.take(nodes)
 
     def current(self, running: RunningSum) -> Ints:
         """Return a sum by groups of nodes, up to date."""

@@ -218,7 +218,8 @@ class PodTable:
 
 
 def _rows_by_code(codes: Ints) -> list[Ints]:
-    rows, ends = codes.argsort(kind="stable"), np.bincount(codes).cumsum().tolist()
+    ends = np.bincount(codes).cumsum().tolist()
+    rows = codes.astype(np.min_scalar_type(len(ends))).argsort(kind="stable")  # small types sort by radix
     return [rows[start:end] for start, end in pairwise([0, *ends])]
 
 

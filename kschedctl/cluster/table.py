@@ -154,10 +154,10 @@ class Table(Generic[Row]):
         """Return the rows for which the measure is not 0."""
         return self.column(measure.trait).rows_with(list(self._weighed(measure).nonzero))
 
-    def weighed_values(self, measure: Measure[Row, V]) -> list[V]:
+    def weighed_values(self, measure: Measure[Row, V]) -> tuple[V, ...]:
         """List the distinct values for which the measure is not 0. Some may belong to no row any more."""
         weights = self._weighed(measure)
-        return [weights.column.values[code] for code in weights.nonzero]
+        return tuple(map(weights.column.values.__getitem__, weights.nonzero))
 
     def _by_code(self, measure: Measure[Row, Any]) -> Ints:
         weights = self._weighed(measure)

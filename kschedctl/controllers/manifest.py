@@ -125,4 +125,8 @@ def generated(number: int, length: int) -> str:
     """Turn a number into a random-looking word. Distinct numbers give distinct words."""
     base = len(_ALPHABET)
     mixed = (number * 2_654_435_761 + 40_503) % base**length
-    return "".join([_ALPHABET[mixed // base**place % base] for place in range(length)])
+    word = ""
+    for _ in range(length):
+        mixed, digit = divmod(mixed, base)
+        word += _ALPHABET[digit]
+    return word

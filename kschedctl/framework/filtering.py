@@ -227,12 +227,10 @@ def _first_failures(size: int, passes: list[dict[str, Verdicts]]) -> Verdicts:
     for found in passes:
         for name, verdicts in found.items():
             if len(verdicts.statuses) > 1:
-                first = first.then(_naming_errors(name, verdicts))
+                first = first.then(_naming_errors(name, verdicts) if verdicts.has(Code.ERROR) else verdicts)
     return first
 
 
 def _naming_errors(plugin: str, verdicts: Verdicts) -> Verdicts:
-    if not verdicts.has(Code.ERROR):
-        return verdicts
     prefix = f"running {quoted(plugin)} filter plugin: "
     return verdicts.reworded(lambda status: status if status.rejects else error(prefix + status.message))

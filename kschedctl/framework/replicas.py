@@ -18,9 +18,8 @@ Points = frozenset[type[Plugin]]
 def schedule_replica(cycle: Cycle, shape: ShapeCache | None, *, preempt: bool) -> Attempt:
     """Decide as `schedule_one` does, with fewer plugins. A failure is run again in full, for its message."""
     if shape is not None:
-        attempt = schedule_one(
-            cycle.restarted(shape.lean or _lean(cycle.profile, shape)), shape, preempt=False
-        )
+        lean = shape.lean or _lean(cycle.profile, shape)
+        attempt = schedule_one(cycle.restarted(lean), shape, preempt=False)
         if attempt.outcome is Outcome.SCHEDULED:
             if shape.lean is None and attempt.scoring is not None:
                 _learn(attempt, attempt.scoring, shape)

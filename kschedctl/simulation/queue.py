@@ -170,7 +170,7 @@ class Queue:
                 self._try(heapq.heappop(self._active)[-1])
             elif all(held.verdict is None for held in self.permits.waiting.values()):
                 self.permits.run_out_the_clock()
-            while (held := self.permits.next_decided()) is not None:
+            while self.permits.waiting and (held := self.permits.next_decided()) is not None:
                 self._release(held)
         return self.starting.release() or self._bound > bound
 

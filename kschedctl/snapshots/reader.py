@@ -30,7 +30,7 @@ _GZIP_BITS = 16 + zlib.MAX_WBITS
 _LONGEST_HEADER = 2**24
 _LARGEST_BLOCK = 2**16
 _LEAST_OBJECT = 50
-_STEP = 2**24
+_STEP = 2**25
 _UNPACKED = re.compile(rb'[{,]\s*"format"\s*:\s*"%b"' % FORMAT.encode())
 
 

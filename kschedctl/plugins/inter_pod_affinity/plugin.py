@@ -77,7 +77,7 @@ class InterPodAffinity(PreFilterPlugin, FilterPlugin, PreScorePlugin, ScorePlugi
         required = _Required(
             SelectedByAll(tuple(selected_by_term(cycle, term) for term in affinity.pod_affinity.required)),
             [selected_by_term(cycle, term) for term in affinity.pod_anti_affinity.required],
-            violations_by_key(incoming, tuple(placed)),
+            violations_by_key(incoming, placed),
         )
         objected = (domain_total(View.of_all(cluster), each.key, each).any() for each in required.objectors)
         if not (required.partners.terms or required.rivals or any(objected)):
@@ -109,7 +109,7 @@ class InterPodAffinity(PreFilterPlugin, FilterPlugin, PreScorePlugin, ScorePlugi
         own, matches = cycle.cached(_preferred_terms), cycle.cached(terms_about_pod)
         if self.args.ignore_preferred_terms_of_existing_pods and not own:
             return SKIP
-        placed = tuple(cluster.pods.shapes.weighed_values(matches))
+        placed = cluster.pods.shapes.weighed_values(matches)
         if not (own or placed):
             return SKIP
         points = []

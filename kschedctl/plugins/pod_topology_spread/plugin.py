@@ -93,8 +93,9 @@ class PodTopologySpread(PreFilterPlugin, FilterPlugin, PreScorePlugin, ScorePlug
 
     def score(self, cycle: Cycle, nodes: Ints) -> Ints:
         scored, terms = cycle.read(_PREFERENCES)
-        total = reduce(iadd, map(_SoftCounts.points, terms))
-        rounded: Ints = (total.take(nodes) + 0.5).astype(np.int64)
+        total = reduce(iadd, map(_SoftCounts.points, terms)).take(nodes)
+        total += 0.5
+        rounded: Ints = total.astype(np.int64)
         return rounded if scored is None else rounded * scored[nodes]
 
     def normalize_score(self, cycle: Cycle, nodes: Ints, scores: Ints) -> Ints:
@@ -102,7 +103,9 @@ class PodTopologySpread(PreFilterPlugin, FilterPlugin, PreScorePlugin, ScorePlug
         lowest, highest = extremes(scores)
         if highest:
             lowest = lowest if scored is None else int(scores[scored[nodes]].min())
-            normalized = MAX_NODE_SCORE * (highest + lowest - scores) // highest
+            normalized = highest + lowest - scores
+            normalized *= MAX_NODE_SCORE
+            normalized //= highest
         else:
             normalized = np.full_like(scores, MAX_NODE_SCORE)
         return normalized if scored is None else normalized * scored[nodes]
