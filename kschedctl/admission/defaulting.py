@@ -47,6 +47,8 @@ def with_containers(pod: Pod, change: Callable[[Container], Container]) -> Pod:
 
 def _defaulted(container: Container, host_network: bool) -> Container:
     requests, limits = container.resources.requests, container.resources.limits
+    if not (limits or container.ports):
+        return container
     ports = tuple(
         replace(
             port,
